@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+project(Lanewise VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+include(cmake/Dependencies.cmake)
+include(cmake/Layers.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(worker/analysis)
+
+if(LANEWISE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,45 @@
+# Finds the libraries. `dev` lists the Debian packages that hold them.
+#
+# LLVM, gRPC, Protobuf and Abseil are linked statically: loading them as shared libraries takes
+# longer than all the rest of a cached run.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# lanewise_static_package(NAME MODULE...) makes a target of pkg-config modules' static archives.
+function(lanewise_static_package name)
+  pkg_check_modules(${name} REQUIRED QUIET ${ARGN})
+  set(system_libraries c m dl rt pthread atomic z ssl crypto)
+  set(archives)
+  set(shared)
+  foreach(library IN LISTS ${name}_STATIC_LIBRARIES)
+    if(library IN_LIST system_libraries)
+      list(APPEND shared ${library})
+    else()
+      find_library(${library}_ARCHIVE lib${library}.a HINTS ${${name}_STATIC_LIBRARY_DIRS} REQUIRED)
+      mark_as_advanced(${library}_ARCHIVE)
+      list(APPEND archives ${${library}_ARCHIVE})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES archives)
+  list(REMOVE_DUPLICATES shared)
+  add_library(${name} INTERFACE)
+  target_include_directories(${name} SYSTEM INTERFACE ${${name}_INCLUDE_DIRS})
+  target_link_libraries(${name} INTERFACE
+    -Wl,--start-group ${archives} -Wl,--end-group ${shared} Threads::Threads)
+endfunction()
+
+lanewise_static_package(third_party_base protobuf absl_statusor absl_status absl_str_format
+  absl_strings absl_flat_hash_map absl_flat_hash_set absl_synchronization absl_time)
+lanewise_static_package(third_party_grpc grpc++ protobuf)
+find_program(PROTOC protoc REQUIRED)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+llvm_map_components_to_libnames(llvm_libraries
+  AMDGPUAsmParser AMDGPUCodeGen AMDGPUDesc AMDGPUInfo IRReader MIRParser)
+add_library(third_party_llvm INTERFACE)
+target_include_directories(third_party_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(third_party_llvm INTERFACE ${llvm_libraries})
+
+add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--build-id=sha1)

@@ -1,0 +1,25 @@
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+set(protos)
+set(message_sources)
+foreach(name analysis engine metrics options report service)
+  list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/lanewise/v1/${name}.proto)
+  list(APPEND message_sources
+    ${generated}/lanewise/v1/${name}.pb.cc ${generated}/lanewise/v1/${name}.pb.h)
+endforeach()
+set(stub_sources
+  ${generated}/lanewise/v1/service.grpc.pb.cc ${generated}/lanewise/v1/service.grpc.pb.h)
+
+add_custom_command(
+  OUTPUT ${message_sources} ${stub_sources}
+  COMMAND ${PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${generated} ${protos}
+  COMMAND ${PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR} --grpc_out=${generated}
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} lanewise/v1/service.proto
+  DEPENDS ${protos}
+  COMMENT "Generating messages and stubs")
+
+lanewise_layer(proto
+  SOURCES ${message_sources} metrics.cc text.cc
+  USES third_party_base)
+target_include_directories(lanewise_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)

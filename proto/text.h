@@ -1,0 +1,17 @@
+// Text for the `string` fields of messages.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace lanewise {
+
+// Returns `bytes` as valid UTF-8, with each byte that is not written as \XX, the way IR escapes it.
+// Names, paths and diagnostics can hold any bytes, and gRPC drops a message that has invalid text.
+std::string ValidText(std::string_view bytes);
+
+// "1 kernel", "2 kernels".
+std::string Count(size_t number, std::string_view noun);
+
+}  // namespace lanewise

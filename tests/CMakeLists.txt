@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+# lanewise_test(NAME SOURCES file... USES target...) makes one test program of a folder's files.
+function(lanewise_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${name} PRIVATE LANEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Tests spend their time in the product, and compile much faster unoptimised.
+  target_compile_options(${name} PRIVATE ${LANEWISE_WARNINGS} -O0)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
