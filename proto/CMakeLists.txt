@@ -20,6 +20,6 @@ add_custom_command(
   COMMENT "Generating messages and stubs")
 
 lanewise_layer(proto
-  SOURCES ${message_sources} metrics.cc text.cc
+  SOURCES ${message_sources} bulky.cc graph.cc metrics.cc text.cc
   USES third_party_base)
 target_include_directories(lanewise_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)

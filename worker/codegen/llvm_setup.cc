@@ -1,0 +1,102 @@
+#include "worker/codegen/llvm_setup.h"
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/InitializePasses.h"
+#include "llvm/PassRegistry.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Support/TargetSelect.h"
+#include "proto/status.h"
+
+namespace lanewise {
+namespace {
+
+struct Refusal {
+  const char* names;  // A regular expression.
+  const char* reason;
+};
+
+constexpr auto kRefusals = std::to_array<Refusal>({
+    {"mcpu|mattr|mtriple|march|O[0-9]?|global-isel|filetype|o",
+     "Lanewise has an option of its own for that"},
+    {"(start|stop)-(before|after)|run-pass|passes|enable-new-pm",
+     "the figures need llc's whole pipeline"},
+    {"h|help.*|version|(print|view|dot|time|debug|stats|pass-remarks|opt-bisect|save-stats).*|"
+     ".*-(print|dump|view)(-.*)?",
+     "an engine has nowhere to write what it prints"},
+    {"load.*|.*-(file|path|profile)|.*basic-block-sections", "an engine cannot open files"},
+    {"disable-auto-upgrade-debug-info", "Lanewise checks debug information itself"},
+});
+
+llvm::StringRef OptionName(llvm::StringRef option) { return option.ltrim('-').split('=').first; }
+
+absl::Status CheckOption(const std::string& option) {
+  auto refuse = [&](const char* reason) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("--llc-option %s is refused: %s", option, reason));
+  };
+  if (!option.starts_with('-')) return refuse("write each option as -name or -name=value");
+  llvm::StringRef name = OptionName(option);
+  for (const Refusal& refusal : kRefusals) {
+    if (llvm::Regex(absl::StrFormat("^(%s)$", refusal.names)).match(name)) {
+      return refuse(refusal.reason);
+    }
+  }
+  auto found = llvm::cl::getRegisteredOptions().find(name);
+  if (found == llvm::cl::getRegisteredOptions().end()) {
+    return refuse("LLVM's code generator has no such option");
+  }
+  if (found->second->getValueExpectedFlag() == llvm::cl::ValueRequired &&
+      option.find('=') == std::string::npos) {
+    return refuse("it needs a value, as in -name=value");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status SetUpLlvm(const engine::Setup& setup) {
+  static const llvm::codegen::RegisterCodeGenFlags flags;
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUAsmPrinter();
+  LLVMInitializeAMDGPUAsmParser();
+  llvm::PassRegistry& registry = *llvm::PassRegistry::getPassRegistry();
+  llvm::initializeCore(registry);
+  llvm::initializeCodeGen(registry);
+  llvm::initializeScalarOpts(registry);
+  llvm::initializeTransformUtils(registry);
+  llvm::initializeVectorization(registry);
+
+  // The parser's own upgrade of debug information aborts on invalid IR; see module_reader.cc.
+  std::vector<const char*> arguments = {"llc", "-disable-auto-upgrade-debug-info"};
+  if (setup.global_isel()) arguments.push_back("-global-isel");
+  for (const std::string& option : setup.llc_options()) {
+    RETURN_IF_ERROR(CheckOption(option));
+    arguments.push_back(option.c_str());
+  }
+  std::string complaint;
+  llvm::raw_string_ostream out(complaint);
+  if (llvm::cl::ParseCommandLineOptions(arguments.size(), arguments.data(), "", &out)) {
+    return absl::OkStatus();
+  }
+  // LLVM reports a bad value on standard error, not to `out`.
+  return absl::InvalidArgumentError(absl::StrFormat("LLVM rejects a value in --llc-option %s",
+                                                    llvm::join(setup.llc_options(), " ")));
+}
+
+bool ActsPerFunction(std::string_view llc_option) {
+  constexpr auto kNames = std::to_array<llvm::StringRef>(
+      {"amdgpu-sched-strategy", "denormal-fp-math", "denormal-fp-math-f32", "fp-contract",
+       "global-isel-abort", "new-reg-bank-select", "verify-machineinstrs"});
+  return llvm::is_contained(kNames, OptionName(llc_option));
+}
+
+}  // namespace lanewise

@@ -1,0 +1,8 @@
+lanewise_layer(engine
+  SOURCES request_loop.cc sandbox.cc
+  USES lanewise_codegen third_party_seccomp)
+
+add_executable(lanewise-engine main.cc)
+target_link_libraries(lanewise-engine PRIVATE lanewise_engine)
+# Relocating LLVM's tables would double the time that an engine takes to start.
+target_link_options(lanewise-engine PRIVATE -no-pie)
