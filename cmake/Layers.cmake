@@ -20,4 +20,5 @@ function(lanewise_layer name)
   target_compile_options(lanewise_${name} PRIVATE ${LANEWISE_WARNINGS})
 endfunction()
 
-set(LANEWISE_WARNINGS -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
+set(LANEWISE_WARNINGS -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+  -Wno-deprecated-declarations) # Clang 22 warns of what libstdc++ 12 uses inside std::stable_sort.

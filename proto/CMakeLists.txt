@@ -20,6 +20,10 @@ add_custom_command(
   COMMENT "Generating messages and stubs")
 
 lanewise_layer(proto
-  SOURCES ${message_sources} bulky.cc graph.cc metrics.cc text.cc
+  SOURCES ${message_sources} address.cc bulky.cc graph.cc locations.cc metrics.cc text.cc
   USES third_party_base)
 target_include_directories(lanewise_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
+
+# The engine has no use for gRPC, so what needs it is apart from the messages.
+add_library(lanewise_rpc STATIC ${stub_sources} digest.cc)
+target_link_libraries(lanewise_rpc PUBLIC lanewise_proto third_party_grpc)

@@ -11,3 +11,8 @@ function(lanewise_test name)
   target_compile_options(${name} PRIVATE ${LANEWISE_WARNINGS} -O0)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
+
+add_library(lanewise_test_support STATIC support/embedded.cc)
+target_include_directories(lanewise_test_support PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(lanewise_test_support PUBLIC lanewise_client lanewise_server)
+add_dependencies(lanewise_test_support lanewise-engine)

@@ -82,12 +82,9 @@ absl::Status SetUpLlvm(const engine::Setup& setup) {
     RETURN_IF_ERROR(CheckOption(option));
     arguments.push_back(option.c_str());
   }
-  std::string complaint;
-  llvm::raw_string_ostream out(complaint);
-  if (llvm::cl::ParseCommandLineOptions(arguments.size(), arguments.data(), "", &out)) {
+  if (llvm::cl::ParseCommandLineOptions(arguments.size(), arguments.data(), "", &llvm::nulls())) {
     return absl::OkStatus();
   }
-  // LLVM reports a bad value on standard error, not to `out`.
   return absl::InvalidArgumentError(absl::StrFormat("LLVM rejects a value in --llc-option %s",
                                                     llvm::join(setup.llc_options(), " ")));
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <memory>
 #include <string>
@@ -24,7 +25,9 @@ absl::Status EnterSandbox(uint64_t max_mib) {
   rlimit memory{};
   getrlimit(RLIMIT_AS, &memory);
   memory.rlim_cur = memory.rlim_max = std::min<rlim_t>(memory.rlim_max, max_mib << 20);
-  if (setrlimit(RLIMIT_AS, &memory) != 0 || setrlimit(RLIMIT_CORE, &none) != 0) {
+  const rlimit log = {1 << 20, 1 << 20};  // Standard error is a file in memory.
+  std::signal(SIGXFSZ, SIG_IGN);
+  if (setrlimit(RLIMIT_CORE, &none) != 0 || setrlimit(RLIMIT_FSIZE, &log) != 0) {
     return Failed("setrlimit", errno);
   }
 
@@ -44,7 +47,10 @@ absl::Status EnterSandbox(uint64_t max_mib) {
   const scmp_arg_cmp itself = {
       .arg = 0, .op = SCMP_CMP_EQ, .datum_a = static_cast<uint64_t>(getpid())};
   int error = seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, SCMP_SYS(tgkill), 1, &itself);
-  if (error == 0) error = seccomp_load(filter.get());
+  if (error != 0) return Failed("seccomp", -error);
+  // Last, because a low limit would otherwise look like a fault of seccomp.
+  if (setrlimit(RLIMIT_AS, &memory) != 0) return Failed("setrlimit", errno);
+  error = seccomp_load(filter.get());
   return error == 0 ? absl::OkStatus() : Failed("seccomp", -error);
 }
 

@@ -1,0 +1,6 @@
+lanewise_layer(client
+  SOURCES client.cc files.cc inputs.cc sidecar.cc upload.cc
+  USES lanewise_rpc)
+
+add_subdirectory(report)
+add_subdirectory(cli)

@@ -1,0 +1,126 @@
+#include "client/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/terminal.h"
+
+namespace lanewise {
+namespace {
+
+// llc's long options have one dash, and -O may have an equals sign.
+void RespellLlcOptions(std::vector<std::string>& arguments) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"-mcpu", "-mtriple", "-mattr", "-global-isel", "-filetype"});
+  for (size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
+    std::string& argument = arguments[i];
+    if (argument == "--llc-option") {
+      ++i;
+    } else if (argument.starts_with("-O=")) {
+      argument.erase(2, 1);
+    } else if (std::ranges::count(kNames, argument.substr(0, argument.find('='))) != 0) {
+      argument.insert(0, "-");
+    }
+  }
+}
+
+CLI::Option* Finish(CLI::Option* option, const std::string& value, const std::string& group) {
+  option->type_name(value);
+  return option->get_positional() ? option->required() : option->group(group);
+}
+
+int Fail(const std::string& message, Exit exit) {
+  PrintError(message);
+  return static_cast<int>(exit);
+}
+
+}  // namespace
+
+void Flags::Switch(const std::string& names, bool& into, const std::string& help) {
+  app_.add_flag(names, into, help)->group(group_);
+}
+
+void Flags::Text(const std::string& names, const std::string& value, std::string& into,
+                 const std::string& help) {
+  Finish(app_.add_option(names, into, help), value, group_)->take_last();
+}
+
+void Flags::List(const std::string& names, const std::string& value, std::vector<std::string>& into,
+                 const std::string& help) {
+  // CLI11's own lists would split "[a,b]", which may be a file's name.
+  CLI::Option* option = app_.add_option(
+      names,
+      [&into](const CLI::results_t& results) {
+        into = results;
+        return true;
+      },
+      help);
+  Finish(option, value, group_)->take_all();
+  if (option->get_positional()) option->expected(1, 1 << 20);
+}
+
+void Flags::Choice(const std::string& names, const std::vector<std::string>& choices,
+                   std::string& into, const std::string& help) {
+  into = choices.front();
+  Finish(app_.add_option(names, into, help), absl::StrJoin(choices, "|"), group_)
+      ->take_last()
+      ->check(CLI::IsMember(choices).description(""));
+}
+
+void Flags::Number(const std::string& names, const std::string& value,
+                   std::optional<uint32_t>& into, uint32_t min, uint32_t max,
+                   const std::string& help) {
+  auto set = [=, &into](const std::string& text) {
+    uint32_t number = 0;
+    if (!absl::SimpleAtoi(text, &number) || number < min || number > max) {
+      throw CLI::ValidationError(
+          names, absl::StrFormat("\"%s\" is not a whole number from %d to %d", text, min, max));
+    }
+    into = number;
+  };
+  Finish(app_.add_option_function<std::string>(names, set, help), value, group_)->take_last();
+}
+
+int RunCommandLine(const std::vector<CommandEntry>& commands, std::vector<std::string> arguments) {
+  CLI::App app("What is divergent in an AMD GPU kernel, why, and what it costs.", "lanewise");
+  app.set_version_flag("--version", "lanewise " LANEWISE_VERSION);
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(34);
+  std::unique_ptr<Command> command;
+  for (const CommandEntry& entry : commands) {
+    CLI::App* sub = app.add_subcommand(entry.name, entry.summary);
+    if (arguments.empty() || arguments.front() != entry.name) continue;
+    command = entry.make();
+    Flags flags(*sub);
+    command->Declare(flags);
+  }
+  if (command == nullptr && !arguments.empty() && !arguments.front().starts_with('-')) {
+    return Fail("there is no command \"" + arguments.front() + "\": see lanewise --help",
+                Exit::kBadInput);
+  }
+
+  RespellLlcOptions(arguments);
+  std::ranges::reverse(arguments);  // CLI11 takes them from the back.
+  try {
+    app.parse(arguments);
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    return Fail(std::string(error.what()) + " (see --help)", Exit::kBadInput);
+  }
+  if (command == nullptr)
+    return Fail("the command comes first: see lanewise --help", Exit::kBadInput);
+
+  const absl::StatusOr<Exit> exit = command->Run();
+  if (exit.ok()) return static_cast<int>(*exit);
+  const bool callers_fault =
+      absl::IsInvalidArgument(exit.status()) || absl::IsNotFound(exit.status());
+  return Fail(std::string(exit.status().message()),
+              callers_fault ? Exit::kBadInput : Exit::kServiceFailed);
+}
+
+}  // namespace lanewise

@@ -1,0 +1,14 @@
+// Each command is in a file named after it.
+#pragma once
+
+#include <memory>
+
+#include "client/cli/command_line.h"
+
+namespace lanewise {
+
+std::unique_ptr<Command> MakeAnalyzeCommand();
+std::unique_ptr<Command> MakeCompileCommand();
+std::unique_ptr<Command> MakeServeCommand();
+
+}  // namespace lanewise

@@ -1,0 +1,11 @@
+#include "client/cli/commands.h"
+
+int main(int argc, char** argv) {
+  return lanewise::RunCommandLine(
+      {
+          {"analyze", "Report divergence, registers and occupancy", lanewise::MakeAnalyzeCommand},
+          {"compile", "Write the assembly or object that llc would", lanewise::MakeCompileCommand},
+          {"serve", "Run the service", lanewise::MakeServeCommand},
+      },
+      {argv + 1, argv + argc});
+}

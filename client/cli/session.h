@@ -1,0 +1,60 @@
+// The service that a command talks to: a remote one, or one in this process.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "client/cli/command_line.h"
+#include "client/client.h"
+#include "server/server.h"
+
+namespace lanewise {
+
+// The options of a service in this process.
+struct LocalServiceFlags {
+  void Declare(Flags& flags);
+  absl::StatusOr<ServerOptions> ToOptions() const;
+
+  std::string database;
+  std::optional<uint32_t> engines;
+  std::optional<uint32_t> max_task_seconds;
+  std::optional<uint32_t> max_task_mib;
+  std::optional<uint32_t> max_scratch_mib;
+};
+
+struct ServiceFlags {
+  void Declare(Flags& flags);
+
+  std::string server;
+  LocalServiceFlags local;
+};
+
+class Session {
+ public:
+  static absl::StatusOr<std::unique_ptr<Session>> Open(const ServiceFlags& flags);
+  // If a signal interrupted the command, this ends the process once the work is cancelled.
+  ~Session();
+
+  const Client& client() const { return *client_; }
+  // Has the limits from the command line, and is cancelled by a signal.
+  const CallOptions& call_options() const { return call_options_; }
+
+  // Says which server it was, if `result` failed for want of one.
+  template <typename T>
+  absl::StatusOr<T> Checked(absl::StatusOr<T> result) const {
+    if (result.ok()) return result;
+    return Explain(result.status());
+  }
+
+ private:
+  Session() = default;
+  absl::Status Explain(const absl::Status& status) const;
+
+  std::string address_;
+  std::unique_ptr<Server> embedded_;
+  std::optional<Client> client_;
+  CallOptions call_options_;
+};
+
+}  // namespace lanewise

@@ -1,0 +1,72 @@
+// The Lanewise client library.
+//
+//   absl::StatusOr<lanewise::Client> client = lanewise::Client::Connect("localhost:7450");
+//   std::vector<lanewise::Input> inputs = {lanewise::Input::FromFile("blur.ll")};
+//   absl::StatusOr<lanewise::v1::Report> report = client->Analyze(inputs);
+//
+// A call fails only if the service cannot be reached or refuses the request. A module that cannot
+// be read or compiled has a result with an `error`, and does not affect the others.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/inputs.h"
+#include "lanewise/v1/service.pb.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace lanewise {
+
+struct CallOptions {
+  std::string project;  // Empty means the scratch project.
+  v1::View view = v1::VIEW_FULL;
+  v1::Limits limits;
+  absl::Time deadline = absl::InfiniteFuture();
+  std::stop_token stop;  // Cancels the call from another thread.
+};
+
+// Gets a module's result and its place among the inputs, on the calling thread.
+using ModuleCallback = std::function<void(size_t index, v1::ModuleResult result)>;
+
+// Thread-safe, and cheap to copy.
+class Client {
+ public:
+  // `address` is HOST:PORT. The connection is made by the first call.
+  static absl::StatusOr<Client> Connect(const std::string& address);
+  explicit Client(std::shared_ptr<grpc::Channel> channel) : channel_(std::move(channel)) {}
+
+  // Uploads the modules that the server lacks and waits for all results, which are in the order of
+  // `inputs`. If the call is cancelled or passes its deadline, the server drops the work.
+  absl::StatusOr<v1::Report> Analyze(std::span<const Input> inputs,
+                                     const CallOptions& options = {}) const;
+  // The same, but passes on each result as it finishes.
+  absl::StatusOr<v1::Run> Analyze(std::span<const Input> inputs, const CallOptions& options,
+                                  const ModuleCallback& on_module) const;
+
+  // Starts a run that the server finishes by itself, even across a restart. Here an input that
+  // cannot be read fails the call.
+  absl::StatusOr<v1::Run> Submit(std::span<const Input> inputs,
+                                 const CallOptions& options = {}) const;
+  // Passes on all of a run's results, and returns when the run has ended.
+  absl::StatusOr<v1::Run> Watch(int64_t run, const CallOptions& options,
+                                const ModuleCallback& on_module) const;
+  absl::StatusOr<v1::Run> Cancel(int64_t run, const CallOptions& options = {}) const;
+
+  // Compiles a whole module to what llc would write.
+  absl::StatusOr<v1::CompileResponse> Compile(const Input& input, v1::FileType file_type,
+                                              const CallOptions& options = {}) const;
+
+ private:
+  std::shared_ptr<grpc::Channel> channel_;
+};
+
+}  // namespace lanewise

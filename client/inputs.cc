@@ -1,0 +1,82 @@
+#include "client/inputs.h"
+
+#include <algorithm>
+
+#include "client/files.h"
+#include "proto/text.h"
+
+namespace lanewise {
+namespace {
+
+namespace fs = std::filesystem;
+
+Input Unreadable(const fs::path& path, const std::string& why) {
+  return {.name = ValidText(path.string()), .source = absl::InvalidArgumentError(why)};
+}
+
+// A pipe can be read only once.
+Input FromStream(std::string name, const fs::path& path, const v1::Options& options) {
+  absl::StatusOr<std::string> content = ReadFile(path);
+  if (!content.ok()) return {.name = std::move(name), .source = content.status()};
+  return Input::FromBytes(std::move(name), *std::move(content), options);
+}
+
+bool IsIr(const fs::path& path) {
+  const fs::path extension = path.extension();
+  // macOS keeps a file's attributes in "._NAME" on other file systems and in archives.
+  return (extension == ".ll" || extension == ".bc" || extension == ".llir") &&
+         !path.filename().string().starts_with("._");
+}
+
+// Does not follow links to directories, which may form a cycle.
+void Walk(const fs::path& directory, const v1::Options& options, std::vector<Input>& inputs) {
+  std::error_code error;
+  std::vector<fs::directory_entry> entries;
+  for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    entries.push_back(*it);
+  }
+  if (error) inputs.push_back(Unreadable(directory, "cannot list it: " + error.message()));
+  std::sort(entries.begin(), entries.end());
+  for (const fs::directory_entry& entry : entries) {
+    if (entry.is_directory(error)) {
+      if (!entry.is_symlink(error)) Walk(entry.path(), options, inputs);
+    } else if (IsIr(entry.path()) && !entry.is_other(error)) {
+      inputs.push_back(Input::FromFile(entry.path(), options));
+    }
+  }
+}
+
+}  // namespace
+
+Input Input::FromBytes(std::string name, std::string content, v1::Options options) {
+  return {.name = std::move(name), .source = std::move(content), .options = std::move(options)};
+}
+
+Input Input::FromFile(const fs::path& path, v1::Options options) {
+  return {.name = ValidText(path.string()), .source = path, .options = std::move(options)};
+}
+
+std::vector<Input> FindInputs(std::span<const std::string> paths, const v1::Options& options) {
+  std::vector<Input> inputs;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    const fs::file_status status = fs::status(path, ignored);
+    if (path == "-") {
+      inputs.push_back(FromStream("<stdin>", "/dev/stdin", options));
+    } else if (fs::is_other(status)) {
+      inputs.push_back(FromStream(ValidText(path), path, options));
+    } else if (!fs::is_directory(status)) {
+      inputs.push_back(Input::FromFile(path, options));
+    } else {
+      const size_t before = inputs.size();
+      Walk(path, options, inputs);
+      if (inputs.size() == before) {
+        inputs.push_back(Unreadable(path, "the directory has no .ll, .bc or .llir file"));
+      }
+    }
+  }
+  return inputs;
+}
+
+}  // namespace lanewise

@@ -1,0 +1,78 @@
+#include "client/upload.h"
+
+#include "client/call.h"
+#include "client/files.h"
+#include "client/sidecar.h"
+#include "proto/digest.h"
+#include "proto/notes.h"
+
+namespace lanewise {
+namespace {
+
+// Files are read, hashed and sent in groups of about this size.
+constexpr size_t kGroupBytes = 8 << 20;
+
+absl::StatusOr<std::string> Read(const Input& input, v1::Options& options) {
+  if (const auto* failure = std::get_if<absl::Status>(&input.source)) return *failure;
+  if (const auto* content = std::get_if<std::string>(&input.source)) {
+    RETURN_IF_ERROR(CheckModuleSize(content->size()));
+    return *content;
+  }
+  const auto& path = std::get<std::filesystem::path>(input.source);
+  ASSIGN_OR_RETURN(std::string content, ReadFile(path));
+  if (!options.has_sidecar()) {
+    ASSIGN_OR_RETURN(std::optional<v1::Sidecar> sidecar, ReadSidecar(path));
+    if (sidecar) *options.mutable_sidecar() = *std::move(sidecar);
+  }
+  return content;
+}
+
+// `group` has contents by their digest.
+absl::Status SendMissing(const std::shared_ptr<grpc::Channel>& channel,
+                         std::map<std::string, std::string> group, const CallOptions& options) {
+  v1::FindMissingModulesRequest question;
+  question.set_project(options.project);
+  for (const auto& [digest, content] : group) question.add_digests(digest);
+  ASSIGN_OR_RETURN(const v1::FindMissingModulesResponse missing,
+                   Unary(channel, &v1::Lanewise::Stub::FindMissingModules, question, options));
+  if (missing.digests().empty()) return absl::OkStatus();
+  v1::UploadModulesRequest upload;
+  upload.set_project(options.project);
+  for (const std::string& digest : missing.digests()) upload.add_contents(std::move(group[digest]));
+  return Unary(channel, &v1::Lanewise::Stub::UploadModules, upload, options).status();
+}
+
+}  // namespace
+
+absl::StatusOr<Uploaded> Upload(const std::shared_ptr<grpc::Channel>& channel,
+                                std::span<const Input> inputs, const CallOptions& options) {
+  Uploaded uploaded;
+  uploaded.batch.set_project(options.project);
+  *uploaded.batch.mutable_limits() = options.limits;
+  std::map<std::string, std::string> group;
+  size_t group_bytes = 0;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    v1::Module module;
+    module.set_name(ValidText(inputs[i].name));
+    *module.mutable_options() = inputs[i].options;
+    absl::StatusOr<std::string> content = Read(inputs[i], *module.mutable_options());
+    if (!content.ok()) {
+      uploaded.unreadable[i] =
+          MakeError(v1::Error::KIND_INPUT, std::string(content.status().message()));
+      continue;
+    }
+    if (!group.empty() && group_bytes + content->size() > kGroupBytes) {
+      RETURN_IF_ERROR(SendMissing(channel, std::exchange(group, {}), options));
+      group_bytes = 0;
+    }
+    module.set_digest(ContentDigest(*content));
+    group_bytes += content->size();
+    group[module.digest()] = *std::move(content);
+    *uploaded.batch.add_modules() = std::move(module);
+    uploaded.indexes.push_back(i);
+  }
+  if (!group.empty()) RETURN_IF_ERROR(SendMissing(channel, std::move(group), options));
+  return uploaded;
+}
+
+}  // namespace lanewise

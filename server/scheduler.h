@@ -1,0 +1,101 @@
+// Turns the unfinished modules of runs into tasks, and their outcomes into stored results.
+//
+// A job is one module with one set of options; all runs that want it wait for the same job. Its
+// first task plans it, which gives each function a key. A key that the database has needs nothing.
+// One that another job's task is compiling is waited for, and then looked up again. The rest become
+// compile tasks.
+//
+// Only runs and results are in the database. Jobs and tasks are in memory, and after a restart they
+// are made again from the runs.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/synchronization/mutex.h"
+#include "server/module_job.h"
+#include "storage/database.h"
+#include "storage/runs.h"
+#include "worker/pool/worker_pool.h"
+
+namespace lanewise {
+
+// Thread-safe.
+class Scheduler : public TaskSource {
+ public:
+  Scheduler(storage::Database& database, TaskQueue& queue, std::filesystem::path engine,
+            int workers, size_t max_queued_modules);
+
+  // Records a run and starts it. The batch must be normalised, with its modules uploaded.
+  absl::StatusOr<storage::RunId> Start(const v1::Batch& batch, bool durable);
+  // Starts again the runs that the database has as unfinished.
+  absl::Status Resume();
+  absl::Status Cancel(storage::RunId run);
+
+  // Counts the modules that have finished, in any run.
+  uint64_t progress();
+  // Waits for `progress` to pass `seen`. Fails if `run` cannot go on in this process.
+  absl::Status WaitForProgress(storage::RunId run, uint64_t seen, absl::Duration timeout);
+
+  // Compiles a whole module, unless `cancelled` comes to hold first.
+  absl::StatusOr<v1::CompileResponse> Emit(const v1::CompileRequest& request,
+                                           const std::function<bool()>& cancelled);
+
+  // Makes all who wait give up. Unfinished runs stay so in the database.
+  void Stop();
+
+  std::optional<engine::Assignment> Claim(TaskId task) override;
+  bool IsNeeded(TaskId task) override;
+  std::optional<TaskId> Complete(TaskId task, engine::Outcome outcome) override;
+
+ private:
+  struct Job;
+  struct Task {
+    std::shared_ptr<Job> job;
+    engine::Task work;  // Without the module, which stays in the database until a worker needs it.
+    uint64_t cost = 0;  // In bytes for a plan, and in instructions otherwise.
+    std::vector<std::weak_ptr<Job>> followers;  // Other jobs that want its functions.
+  };
+
+  // All of these are called with `mutex_` held.
+  void Enqueue(std::vector<storage::PendingModule> modules, const std::string& fingerprint);
+  TaskId AddTask(const std::shared_ptr<Job>& job, engine::Task work, uint64_t cost);
+  void AddPlanTask(const std::shared_ptr<Job>& job);
+  void AddCompileTasks(const std::shared_ptr<Job>& job, std::vector<engine::CompileWork> works);
+  Task RemoveTask(TaskId id);
+  void AcceptPlan(const std::shared_ptr<Job>& job, engine::Outcome outcome);
+  void AcceptCode(const Task& task, const engine::Outcome& outcome, FunctionRecords records);
+  void Advance(const std::shared_ptr<Job>& job);
+  void AdvanceFollowers(const Task& task);
+  void Finish(const std::shared_ptr<Job>& job);
+  void Abandon(const std::shared_ptr<Job>& job, const absl::Status& why);
+  void Drop(const std::shared_ptr<Job>& job);
+  void Publish();
+
+  storage::Database& database_;
+  TaskQueue& queue_;
+  const std::filesystem::path engine_;
+  const int workers_;
+  const size_t max_queued_modules_;
+
+  absl::Mutex mutex_;
+  absl::flat_hash_map<std::string, std::shared_ptr<Job>> jobs_;
+  absl::flat_hash_map<TaskId, Task> tasks_;
+  absl::flat_hash_map<std::string, TaskId> compiling_;  // By project and function key.
+  absl::flat_hash_map<storage::RunId, absl::Status> stuck_runs_;
+  std::vector<TaskId> unpublished_;
+  TaskId next_task_ = 1;
+  uint64_t next_submission_ = 1;
+  uint64_t progress_ = 0;
+  size_t queued_modules_ = 0;
+  uint64_t unplanned_bytes_ = 0;
+  uint64_t planned_cost_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace lanewise

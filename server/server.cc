@@ -1,0 +1,100 @@
+#include "server/server.h"
+
+#include "absl/strings/str_format.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
+#include "proto/digest.h"
+#include "proto/status.h"
+#include "server/service.h"
+#include "worker/pool/toolchain.h"
+#include "worker/queue/local_queue.h"
+
+namespace lanewise {
+namespace {
+
+constexpr int kMaxCalls = 1024;  // Each has a thread. More fail with RESOURCE_EXHAUSTED.
+constexpr int kMaxRequestBytes = kMaxModuleBytes + (4 << 20);
+constexpr std::chrono::seconds kTimeToFinishCalls(2);
+
+}  // namespace
+
+// In the order in which they depend on each other.
+struct Server::Parts {
+  Parts(ServerOptions server_options, std::unique_ptr<storage::Database> opened)
+      : options(std::move(server_options)),
+        database(std::move(opened)),
+        scheduler(*database, queue, options.engine, options.engines, options.max_queued_modules),
+        workers(options.engines, options.engine, queue, scheduler),
+        service(options, *database, scheduler) {}
+
+  ServerOptions options;
+  std::unique_ptr<storage::Database> database;
+  LocalQueue queue;
+  Scheduler scheduler;
+  WorkerPool workers;
+  Service service;
+  std::unique_ptr<grpc::Server> grpc;
+};
+
+v1::Limits DefaultLimits() {
+  v1::Limits limits;
+  limits.set_max_task_seconds(300);
+  limits.set_max_task_mib(4096);
+  return limits;
+}
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
+  if (options.engine.empty()) options.engine = DefaultEngine();
+  ASSIGN_OR_RETURN(auto database, storage::Database::Open(options.database));
+  auto parts = std::make_unique<Parts>(std::move(options), std::move(database));
+  std::optional<Address>& listen = parts->options.listen;
+
+  if (listen) {
+    grpc::EnableDefaultHealthCheckService(true);
+    grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  }
+  grpc::ServerBuilder builder;
+  builder.RegisterService(&parts->service);
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxCalls));
+  // Otherwise a second server would share the port without a word.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  int port = 0;
+  if (listen)
+    builder.AddListeningPort(listen->ToString(), grpc::InsecureServerCredentials(), &port);
+  // Before any call, so that a new run is not taken for an old one.
+  if (parts->options.resume) RETURN_IF_ERROR(parts->scheduler.Resume());
+  parts->grpc = builder.BuildAndStart();
+  if (parts->grpc == nullptr) {
+    return absl::UnavailableError(
+        absl::StrFormat("cannot listen on %s: the port is in use, or the host is not this machine",
+                        listen ? listen->ToString() : "any address"));
+  }
+  if (listen) {
+    listen->port = port;
+    parts->grpc->GetHealthCheckService()->SetServingStatus(v1::Lanewise::service_full_name(), true);
+  }
+  return std::unique_ptr<Server>(new Server(std::move(parts)));
+}
+
+Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+
+Server::~Server() {
+  if (auto* health = parts_->grpc->GetHealthCheckService()) health->Shutdown();
+  parts_->scheduler.Stop();
+  parts_->grpc->Shutdown(std::chrono::system_clock::now() + kTimeToFinishCalls);
+}
+
+std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  return parts_->grpc->InProcessChannel(arguments);
+}
+
+const std::optional<Address>& Server::address() const { return parts_->options.listen; }
+
+}  // namespace lanewise

@@ -1,0 +1,57 @@
+// The whole service: database, scheduler, engines and gRPC. `lanewise serve` and the embedded
+// commands differ only in their options.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "lanewise/v1/options.pb.h"
+#include "proto/address.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace lanewise {
+
+v1::Limits DefaultLimits();
+
+struct ServerOptions {
+  std::filesystem::path database;
+  // Empty means the engine beside the running program.
+  std::filesystem::path engine;
+  // With none, the service is reached only through `InProcessChannel`. Port 0 picks a free one.
+  std::optional<Address> listen;
+  // Whether to finish the runs that the database has as unfinished, and to leave its own so when
+  // it stops. Otherwise stopping cancels them.
+  bool resume = false;
+  int engines = 1;
+  v1::Limits limits = DefaultLimits();
+  size_t max_queued_modules = 100'000;
+  int64_t max_scratch_bytes = int64_t{1} << 30;
+  absl::Duration scratch_grace = absl::Minutes(5);  // Younger runs stay, whatever the size.
+};
+
+class Server {
+ public:
+  static absl::StatusOr<std::unique_ptr<Server>> Start(ServerOptions options);
+  // Ends the calls in progress with UNAVAILABLE, and stops the engines.
+  ~Server();
+
+  std::shared_ptr<grpc::Channel> InProcessChannel();
+  // Where it listens, with the actual port.
+  const std::optional<Address>& address() const;
+
+ private:
+  struct Parts;
+
+  explicit Server(std::unique_ptr<Parts> parts);
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace lanewise

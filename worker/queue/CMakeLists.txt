@@ -1,0 +1,3 @@
+lanewise_layer(queue
+  SOURCES local_queue.cc
+  USES lanewise_proto)
