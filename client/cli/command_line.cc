@@ -51,16 +51,8 @@ void Flags::Text(const std::string& names, const std::string& value, std::string
 
 void Flags::List(const std::string& names, const std::string& value, std::vector<std::string>& into,
                  const std::string& help) {
-  // CLI11's own lists would split "[a,b]", which may be a file's name.
-  CLI::Option* option = app_.add_option(
-      names,
-      [&into](const CLI::results_t& results) {
-        into = results;
-        return true;
-      },
-      help);
-  Finish(option, value, group_)->take_all();
-  if (option->get_positional()) option->expected(1, 1 << 20);
+  CLI::Option* option = Finish(app_.add_option(names, into, help), value, group_);
+  option->allow_extra_args(option->get_positional());
 }
 
 void Flags::Choice(const std::string& names, const std::vector<std::string>& choices,
