@@ -9,13 +9,15 @@ foreach(name analysis engine metrics options report service)
     ${generated}/lanewise/v1/${name}.pb.cc ${generated}/lanewise/v1/${name}.pb.h)
 endforeach()
 set(stub_sources
-  ${generated}/lanewise/v1/service.grpc.pb.cc ${generated}/lanewise/v1/service.grpc.pb.h)
+  ${generated}/lanewise/v1/service.grpc.pb.cc ${generated}/lanewise/v1/service.grpc.pb.h
+  ${generated}/grpc/health/v1/health.pb.cc ${generated}/grpc/health/v1/health.pb.h)
 
 add_custom_command(
   OUTPUT ${message_sources} ${stub_sources}
   COMMAND ${PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${generated} ${protos}
   COMMAND ${PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR} --grpc_out=${generated}
           --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} lanewise/v1/service.proto
+  COMMAND ${PROTOC} -I${GRPC_PROTO_DIR} --cpp_out=${generated} grpc/health/v1/health.proto
   DEPENDS ${protos}
   COMMENT "Generating messages and stubs")
 

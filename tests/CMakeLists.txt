@@ -16,3 +16,14 @@ add_library(lanewise_test_support STATIC support/embedded.cc)
 target_include_directories(lanewise_test_support PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(lanewise_test_support PUBLIC lanewise_client lanewise_server)
 add_dependencies(lanewise_test_support lanewise-engine)
+
+add_executable(lanewise-example ${PROJECT_SOURCE_DIR}/examples/client/main.cc)
+target_link_libraries(lanewise-example PRIVATE lanewise_client)
+
+lanewise_test(service_test
+  SOURCES service/cache_test.cc service/client_test.cc service/figures_test.cc
+          service/scheduling_test.cc service/storage_test.cc
+  USES lanewise_test_support lanewise_storage ${SQLITECPP_ARCHIVE} third_party_sqlite)
+
+add_test(NAME end_to_end COMMAND /usr/bin/python3 -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(end_to_end PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 100)

@@ -94,15 +94,16 @@ class Check:
         differences = [*compare_code(module, reference),
                        *compare_verdicts(module, opt_output.read_divergent(printed))]
         if self.arguments.compile:
-            differences += self.compare_files(module["name"], llc, scratch)
+            differences += self.compare_files(module["name"], triple, llc, scratch)
         if self.arguments.warm:
             differences += self.compare_warm(module, scratch)
         return "compared", differences
 
-    def compare_files(self, name: str, llc: list[str], scratch: str) -> Iterator[str]:
+    def compare_files(self, name: str, triple: str, llc: list[str], scratch: str) -> Iterator[str]:
         for kind in ("asm", "obj"):
             theirs = subprocess.run([*llc, f"-filetype={kind}", "-o", "-"], capture_output=True)
-            ours = self.lanewise("compile", name, "--filetype", kind, "--db", f"{scratch}/cold.db")
+            ours = self.lanewise("compile", name, triple, "--filetype", kind,
+                                 "--db", f"{scratch}/cold.db")
             if ours.stdout != (theirs.stdout if theirs.returncode == 0 else b""):
                 yield f"compile --filetype {kind} differs from llc"
 

@@ -40,7 +40,7 @@ def read_functions(assembly: str) -> dict[str, Function]:
     for part in assembly.split("; -- Begin function ")[1:]:
         name, _, rest = part.partition("\n")
         start = re.search(r"^(; %bb\.\d+:|\.LBB\d+_\d+:)", rest, re.M)
-        end = re.search(r"^(\.Lfunc_end\d+:|\t\.section\t\.rodata.*\n\t\.p2align.*\n\t\.amdhsa_kernel)",
+        end = re.search(r"^(\.Lfunc_end\d+:|\t\.section.*\n\t\.p2align.*\n\t\.amdhsa_kernel)",
                         rest, re.M)
         if start is None or end is None:
             continue

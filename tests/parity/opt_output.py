@@ -27,8 +27,9 @@ def read_divergent(output: str) -> dict[str, Divergent]:
                 continue
             elif section == "DIVERGENT ARGUMENTS:":
                 divergent.values.update(re.findall(NAME + "$", line))
-            elif value := re.match(rf"  DIVERGENT: +({NAME}) = ", line):
-                divergent.values.add(value[1])
-            elif re.match(r"  DIVERGENT: +(br i1|switch|callbr|indirectbr) ", line):
+            elif section == "DEFINITIONS":
+                divergent.values.update(re.findall(rf"^  DIVERGENT: +({NAME}) = ", line))
+            elif section == "TERMINATORS" and re.search(
+                    r" (br i1|switch|callbr|indirectbr|invoke) ", line):
                 divergent.blocks.add(block)
     return functions
