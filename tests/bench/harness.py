@@ -52,7 +52,7 @@ def tree_peak_mib(command: Sequence[str]) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
         sys.exit(f"{command[0]} failed")
-    return usage.ru_maxrss / 1024
+    return int(usage.ru_maxrss) / 1024
 
 
 @dataclass

@@ -23,7 +23,7 @@ def write_modules(directory: Path, modules: int, functions: int) -> str:
     directory.mkdir()
     for m in range(modules):
         kernels = (kernel(f"k{f}", 3 + m * functions + f) for f in range(functions))
-        (directory / f"m{m}.ll").write_text('target triple = "amdgcn-amd-amdhsa"\n' + "".join(kernels))
+        (directory / f"m{m}.ll").write_text("".join(kernels))
     return str(directory)
 
 
@@ -36,8 +36,9 @@ def run(lanewise: str, corpus: Path) -> None:
             path = write_modules(scratch / f"{modules}x{functions}", modules, functions)
             return seconds([lanewise, "analyze", path, "--db", f"{path}.db"])
 
-        for what, few, many in (("10,000 modules / 1,000", cold(1000, 1), cold(10000, 1)),
-                                ("10,000 functions in a module / 1,000", cold(1, 1000), cold(1, 10000))):
+        for what, few, many in (
+                ("10,000 modules / 1,000", cold(1000, 1), cold(10000, 1)),
+                ("10,000 functions in a module / 1,000", cold(1, 1000), cold(1, 10000))):
             table.append([what, f"{many:.2f} s / {few:.2f} s = {many / few:.1f}", "at most 12"])
 
         with serving(lanewise, f"{scratch}/server.db") as server:

@@ -84,7 +84,8 @@ def run(lanewise: str, corpus: Path, rounds: int, interfaces: list[str]) -> None
     table = [["Work", "Script", "Lanewise", "Against the script", "Target", "Against `llc` alone",
               *(f"{interface} / text" for interface in interfaces)]]
     for row in rows:
-        table.append([row.work, f"{median[row.path, 'script']:.2f} s", f"{median[row, 'text']:.3f} s",
+        table.append([row.work, f"{median[row.path, 'script']:.2f} s",
+                      f"{median[row, 'text']:.3f} s",
                       f"{ratio(row, 'script'):.2f}×", verdict(ratio(row, "script"), row.target),
                       f"{ratio(row, 'llc'):.2f}×",
                       *(f"{median[row, each] / median[row, 'text']:.2f}" for each in interfaces)])

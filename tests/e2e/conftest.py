@@ -111,7 +111,8 @@ def spawn():
 @pytest.fixture
 def serve(spawn):
     def start(*options, listen="127.0.0.1:0", **popen):
-        server = spawn(LANEWISE, "serve", "--db", "server.db", "--listen", listen, *options, **popen)
+        server = spawn(LANEWISE, "serve", "--db", "server.db", "--listen", listen, *options,
+                       **popen)
         line = server.stderr.readline()
         server.address = re.search(r"listening on (\S+)", line)[1]
         return server

@@ -110,7 +110,8 @@ def test_a_cached_run_starts_no_engine():
 def test_processes_share_a_new_database(spawn):
     for i in range(24):
         write(f"d/k{i}.ll", TRIPLE + kernel(f"k{i}"))
-    processes = [spawn(LANEWISE, "analyze", "d", "--mcpu=gfx900", "--db=shared.db") for _ in range(4)]
+    processes = [spawn(LANEWISE, "analyze", "d", "--mcpu=gfx900", "--db=shared.db")
+                 for _ in range(4)]
     tables = {process.communicate()[0].rpartition("24 modules")[0] for process in processes}
     assert [process.returncode for process in processes] == [0] * 4 and len(tables) == 1
     count = sqlite3.connect("shared.db").execute("SELECT count(*) FROM function_results")

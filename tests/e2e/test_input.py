@@ -96,12 +96,14 @@ def test_a_conflict_with_the_module_is_an_error(option, named):
 
 
 def test_functions_for_two_gpus_are_an_error():
-    module = TRIPLE + kernel("a", attributes=GFX90A) + kernel("b", attributes='"target-cpu"="gfx942"')
+    module = TRIPLE + kernel("a", attributes=GFX90A)
+    module += kernel("b", attributes='"target-cpu"="gfx942"')
     assert "@b names gfx942" in error_of(write("k.ll", module))
 
 
 def test_retargeting_drops_the_old_features_and_is_marked():
-    module = analyze(write("k.ll", TRIPLE + kernel(attributes=GFX90A)), "--mcpu=gfx1100", "--retarget")
+    write("k.ll", TRIPLE + kernel(attributes=GFX90A))
+    module = analyze("k.ll", "--mcpu=gfx1100", "--retarget")
     assert module["target"]["wave_size"] == 32
     assert "global_store_b32" in module["functions"][0]["isa"]
     assert [note["not_what_ships"] for note in module["notes"]] == [True]

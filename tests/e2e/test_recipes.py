@@ -18,7 +18,7 @@ BODY = """{
 }
 """
 SOURCES = {
-    "hip": "extern \"C\" __attribute__((global)) void k(const float* in, float* out, int n) " + BODY,
+    "hip": 'extern "C" __attribute__((global)) void k(const float* in, float* out, int n) ' + BODY,
     "cl": "kernel void k(global const float* in, global float* out, int n) " + BODY,
 }
 NO_ROCM = ["-nogpulib", "-nogpuinc"]
@@ -36,15 +36,15 @@ def recipe(language):
 def test_a_recipe_gives_what_clang_ships(language):
     command = recipe(language)
     subprocess.run(command, check=True)
-    module = analyze("kernel.ll")
+    module = analyze("kernel.bc")
     assert not note_kinds(module)
     ours = functions(module)["k"]
     values = {value["name"]: value for value in ours["values"]}
     assert "%out" in {name.removesuffix(".coerce") for name in values}
     assert [values[name]["location"]["line"] for name in values if name.startswith("%and")] == [5]
 
-    plain = [word for word in command if word not in ("-emit-llvm", "-gline-tables-only")]
-    shipped = subprocess.check_output([*plain, "-o", "-"], text=True)
+    plain = [word for word in command if word not in ("-c", "-emit-llvm", "-gline-tables-only")]
+    shipped = subprocess.check_output([*plain, "-S", "-o", "-"], text=True)
     theirs = llc_output.read_functions(shipped)["k"]
     assert llc_output.instructions(ours["isa"])[1:] == theirs.code
     assert {name: str(ours["metrics"][name]) for name in theirs.figures} == theirs.figures
@@ -54,7 +54,7 @@ def test_a_recipe_gives_what_clang_ships(language):
 @pytest.mark.parametrize("flags", [["-O0"], ["-Xclang", "-disable-llvm-passes"]])
 def test_ir_from_before_the_optimiser_is_marked(language, flags):
     subprocess.run([*recipe(language), *flags], check=True)
-    module = analyze("kernel.ll")
+    module = analyze("kernel.bc")
     [note] = module["notes"]
     assert note["kind"] == "KIND_UNOPTIMIZED" and note["not_what_ships"]
     assert "clang -O3" in note["message"] and functions(module)["k"]["isa"]
@@ -64,6 +64,6 @@ def test_unlinked_ir_is_marked():
     command = recipe("cl")
     write("kernel.cl", "kernel void k(global float* x) { x[get_global_id(0)] = 1; }")
     subprocess.run(command, check=True)
-    [note] = analyze("kernel.ll")["notes"]
+    [note] = analyze("kernel.bc")["notes"]
     assert note["not_what_ships"] and "get_global_id" in note["message"]
     assert "precodegen.bc" in note["message"]

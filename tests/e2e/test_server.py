@@ -110,7 +110,8 @@ def test_a_client_that_dies_frees_its_engine(serve, spawn):
 
 @pytest.mark.skipif(not shutil.which("grpcurl"), reason="grpcurl is not installed")
 def test_the_grpcurl_examples_in_the_docs(serve):
-    section = (ROOT / "docs/api.md").read_text().partition("## With grpcurl")[2].partition("\n## ")[0]
+    docs = (ROOT / "docs/api.md").read_text()
+    section = docs.partition("## With grpcurl")[2].partition("\n## ")[0]
     script = "\n".join(re.findall(r"```sh\n(.*?)```", section, re.S))
     output = subprocess.check_output(
         ["bash", "-euo", "pipefail", "-c", script.replace("localhost:7450", serve().address)],

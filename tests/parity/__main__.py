@@ -185,7 +185,8 @@ def main() -> int:
     arguments = parse_arguments()
     files = sorted(str(path) for directory in arguments.directories for path in directory.rglob("*")
                    if path.suffix in (".ll", ".bc", ".llir"))
-    selectors = {"dag": [[]], "global": [["--global-isel"]], "both": [[], ["--global-isel"]]}
+    selectors: dict[str, list[list[str]]] = {
+        "dag": [[]], "global": [["--global-isel"]], "both": [[], ["--global-isel"]]}
     chance = random.Random(arguments.seed)
     compared = differences = 0
     with ProcessPoolExecutor(arguments.j) as pool:

@@ -51,7 +51,7 @@ void NoteUnfinishedIr(std::span<const FunctionNode> graph, v1::ModuleResult& res
   if (unoptimized != nullptr) {
     *result.add_notes() = MakeNote(
         v1::Note::KIND_UNOPTIMIZED,
-        absl::StrFormat("the IR is not optimised (@%s %s): make it with `clang -O3 -S -emit-llvm` "
+        absl::StrFormat("the IR is not optimised (@%s %s): make it with `clang -O3 -c -emit-llvm` "
                         "(HIP: add --offload-device-only), not with -O0 or -save-temps",
                         unoptimized->getName().str(),
                         unoptimized->hasOptNone() ? "is optnone" : "keeps variables in memory"));
