@@ -50,16 +50,15 @@ for source in "$kernels"/*.cl; do build medium "$source"; done
 build debug "$kernels/basic.cl" -g
 
 edited=$unpacked/edited/basic.cl
-mkdir -p "$(dirname "$edited")"
-cp "$kernels"/*.h "$(dirname "$edited")"
+cp -rT "$kernels" "$(dirname "$edited")"
 sed '/((pixel - black ) \* scale)/s/pixel - black/pixel + black/' "$kernels/basic.cl" >"$edited"
 if cmp --silent "$kernels/basic.cl" "$edited"; then
   echo "darktable's basic.cl no longer has the line to edit" >&2
   exit 1
 fi
-build edit "$edited" -I"$kernels"
+build edit "$edited"
 sed -i '1i // Every line below has moved.' "$edited"
-build debug-edit "$edited" -I"$kernels" -g
+build debug-edit "$edited" -g
 
 hashcat=$unpacked/usr/share/hashcat/OpenCL
 settings=(
