@@ -27,3 +27,14 @@ lanewise_test(service_test
 
 add_test(NAME end_to_end COMMAND /usr/bin/python3 -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 100)
+
+lanewise_test(oracle_test
+  SOURCES oracle/oracle_test.cc oracle/random_program.cc oracle/wave.cc
+  USES lanewise_codegen)
+set_source_files_properties(oracle/wave.cc PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(conformance conformance/llvm_format.cc conformance/main.cc)
+target_link_libraries(conformance PRIVATE lanewise_codegen LLVMFileCheck)
+target_include_directories(conformance PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(conformance PRIVATE LANEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(conformance PRIVATE ${LANEWISE_WARNINGS} -O0)

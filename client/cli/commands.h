@@ -10,5 +10,6 @@ namespace lanewise {
 std::unique_ptr<Command> MakeAnalyzeCommand();
 std::unique_ptr<Command> MakeCompileCommand();
 std::unique_ptr<Command> MakeServeCommand();
+std::unique_ptr<Command> MakeWhyCommand();
 
 }  // namespace lanewise

@@ -4,6 +4,7 @@ int main(int argc, char** argv) {
   return lanewise::RunCommandLine(
       {
           {"analyze", "Report divergence, registers and occupancy", lanewise::MakeAnalyzeCommand},
+          {"why", "Explain why a value is divergent or uniform", lanewise::MakeWhyCommand},
           {"compile", "Write the assembly or object that llc would", lanewise::MakeCompileCommand},
           {"serve", "Run the service", lanewise::MakeServeCommand},
       },

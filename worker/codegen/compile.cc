@@ -105,7 +105,13 @@ class UnitCompiler {
       Subject& subject = subjects_.at(index);
       *subject.result.add_notes() =
           MakeNote(v1::Note::KIND_NO_CODE, "machine IR is analysed, but not compiled");
-      // loaded_.machine_functions->getMachineFunction(*loaded_.functions[index])
+      const absl::Status status = AnalyzeMachineInput(
+          loaded_.machine_functions->getOrCreateMachineFunction(*loaded_.functions[index]),
+          subject.result);
+      if (!status.ok()) {
+        *subject.result.mutable_error() =
+            MakeError(v1::Error::KIND_INPUT, std::string(status.message()));
+      }
       Report(subject);
     }
   }
@@ -208,6 +214,7 @@ class UnitCompiler {
     ExplainOccupancy(*subject.launch, figure("TotalNumVgprs").value_or(metrics.vgprs()),
                      subject.dynamic_lds_bytes, result);
     CountInstructions(assembly.isa, metrics);
+    subject.analysis->SeeMetrics();
     result.set_isa(std::move(assembly.isa));
   }
 

@@ -8,6 +8,7 @@
 #include "lanewise/v1/report.pb.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
+#include "worker/analysis/entry_point.h"
 
 namespace lanewise {
 
@@ -16,8 +17,5 @@ namespace lanewise {
 absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> ResolveTarget(llvm::Module& module,
                                                                    const v1::Options& options,
                                                                    v1::ModuleResult& result);
-
-// Whether `function` is a kernel or a shader, which the hardware starts.
-bool IsEntryPoint(const llvm::Function& function);
 
 }  // namespace lanewise
