@@ -30,6 +30,7 @@ struct CallOptions {
   std::string project;  // Empty means the scratch project.
   v1::View view = v1::VIEW_FULL;
   v1::Limits limits;
+  v1::Origin origin;  // The commit and the shard, for `Analyze` and `Submit` in a project.
   absl::Time deadline = absl::InfiniteFuture();
   std::stop_token stop;  // Cancels the call from another thread.
 };
@@ -64,6 +65,34 @@ class Client {
   // Compiles a whole module to what llc would write.
   absl::StatusOr<v1::CompileResponse> Compile(const Input& input, v1::FileType file_type,
                                               const CallOptions& options = {}) const;
+
+  // The other calls of service.proto, as it documents them. The request names the project.
+  absl::StatusOr<v1::FindMissingModulesResponse> FindMissingModules(
+      const v1::FindMissingModulesRequest& request, const CallOptions& options = {}) const;
+  absl::StatusOr<v1::UploadModulesResponse> UploadModules(const v1::UploadModulesRequest& request,
+                                                          const CallOptions& options = {}) const;
+  absl::StatusOr<v1::Comparison> Compare(const v1::CompareRequest& request,
+                                         const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ListProjectsResponse> ListProjects(const v1::ListProjectsRequest& request,
+                                                        const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ListRunsResponse> ListRuns(const v1::ListRunsRequest& request,
+                                                const CallOptions& options = {}) const;
+  absl::StatusOr<v1::RunDetails> GetRun(const v1::GetRunRequest& request,
+                                        const CallOptions& options = {}) const;
+  absl::StatusOr<v1::StoredFunction> GetFunction(const v1::GetFunctionRequest& request,
+                                                 const CallOptions& options = {}) const;
+  absl::StatusOr<v1::QueryResponse> Query(const v1::QueryRequest& request,
+                                          const CallOptions& options = {}) const;
+  absl::StatusOr<v1::History> GetHistory(const v1::HistoryRequest& request,
+                                         const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ListRegressionsResponse> ListRegressions(
+      const v1::ListRegressionsRequest& request, const CallOptions& options = {}) const;
+  absl::StatusOr<v1::Regression> AcceptRegression(const v1::AcceptRegressionRequest& request,
+                                                  const CallOptions& options = {}) const;
+  absl::StatusOr<v1::DeleteRunsResponse> DeleteRuns(const v1::DeleteRunsRequest& request,
+                                                    const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ListToolchainsResponse> ListToolchains(
+      const v1::ListToolchainsRequest& request, const CallOptions& options = {}) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;

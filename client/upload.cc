@@ -1,10 +1,10 @@
 #include "client/upload.h"
 
-#include "client/call.h"
 #include "client/files.h"
 #include "client/sidecar.h"
 #include "proto/digest.h"
 #include "proto/notes.h"
+#include "proto/status.h"
 
 namespace lanewise {
 namespace {
@@ -28,27 +28,28 @@ absl::StatusOr<std::string> Read(const Input& input, v1::Options& options) {
 }
 
 // `group` has contents by their digest.
-absl::Status SendMissing(const std::shared_ptr<grpc::Channel>& channel,
-                         std::map<std::string, std::string> group, const CallOptions& options) {
+absl::Status SendMissing(const Client& client, std::map<std::string, std::string> group,
+                         const CallOptions& options) {
   v1::FindMissingModulesRequest question;
   question.set_project(options.project);
   for (const auto& [digest, content] : group) question.add_digests(digest);
   ASSIGN_OR_RETURN(const v1::FindMissingModulesResponse missing,
-                   Unary(channel, &v1::Lanewise::Stub::FindMissingModules, question, options));
+                   client.FindMissingModules(question, options));
   if (missing.digests().empty()) return absl::OkStatus();
   v1::UploadModulesRequest upload;
   upload.set_project(options.project);
   for (const std::string& digest : missing.digests()) upload.add_contents(std::move(group[digest]));
-  return Unary(channel, &v1::Lanewise::Stub::UploadModules, upload, options).status();
+  return client.UploadModules(upload, options).status();
 }
 
 }  // namespace
 
-absl::StatusOr<Uploaded> Upload(const std::shared_ptr<grpc::Channel>& channel,
-                                std::span<const Input> inputs, const CallOptions& options) {
+absl::StatusOr<Uploaded> Upload(const Client& client, std::span<const Input> inputs,
+                                const CallOptions& options) {
   Uploaded uploaded;
   uploaded.batch.set_project(options.project);
   *uploaded.batch.mutable_limits() = options.limits;
+  if (!options.project.empty()) *uploaded.batch.mutable_origin() = options.origin;
   std::map<std::string, std::string> group;
   size_t group_bytes = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -62,7 +63,7 @@ absl::StatusOr<Uploaded> Upload(const std::shared_ptr<grpc::Channel>& channel,
       continue;
     }
     if (!group.empty() && group_bytes + content->size() > kGroupBytes) {
-      RETURN_IF_ERROR(SendMissing(channel, std::exchange(group, {}), options));
+      RETURN_IF_ERROR(SendMissing(client, std::exchange(group, {}), options));
       group_bytes = 0;
     }
     module.set_digest(ContentDigest(*content));
@@ -71,7 +72,7 @@ absl::StatusOr<Uploaded> Upload(const std::shared_ptr<grpc::Channel>& channel,
     *uploaded.batch.add_modules() = std::move(module);
     uploaded.indexes.push_back(i);
   }
-  if (!group.empty()) RETURN_IF_ERROR(SendMissing(channel, std::move(group), options));
+  if (!group.empty()) RETURN_IF_ERROR(SendMissing(client, std::move(group), options));
   return uploaded;
 }
 

@@ -16,7 +16,7 @@ struct Uploaded {
 };
 
 // Sends only what the project lacks, and holds only a few files in memory at a time.
-absl::StatusOr<Uploaded> Upload(const std::shared_ptr<grpc::Channel>& channel,
-                                std::span<const Input> inputs, const CallOptions& options);
+absl::StatusOr<Uploaded> Upload(const Client& client, std::span<const Input> inputs,
+                                const CallOptions& options);
 
 }  // namespace lanewise

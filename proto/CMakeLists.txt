@@ -3,7 +3,7 @@ file(MAKE_DIRECTORY ${generated})
 
 set(protos)
 set(message_sources)
-foreach(name analysis engine metrics options report service)
+foreach(name analysis comparison engine history metrics options report run service)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/lanewise/v1/${name}.proto)
   list(APPEND message_sources
     ${generated}/lanewise/v1/${name}.pb.cc ${generated}/lanewise/v1/${name}.pb.h)

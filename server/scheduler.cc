@@ -22,18 +22,6 @@ std::string ModuleKey(const storage::PendingModule& module, const std::string& f
   return Sha256(absl::StrCat(fingerprint, " ", module.digest, module.options.SerializeAsString()));
 }
 
-// Finishes the modules whose results are stored, and returns the others.
-std::vector<storage::PendingModule> FinishFromCache(Connection& db, storage::RunId run,
-                                                    const std::string& fingerprint) {
-  std::vector<storage::PendingModule> modules = storage::PendingModules(db, run);
-  std::erase_if(modules, [&](const storage::PendingModule& module) {
-    auto stored = storage::FindModuleResult(db, module.project, ModuleKey(module, fingerprint));
-    if (stored) storage::FinishModule(db, run, module.position, *stored, /*compiled=*/0);
-    return stored.has_value();
-  });
-  return modules;
-}
-
 absl::Status Stopping() { return absl::UnavailableError("the server is stopping"); }
 
 }  // namespace
@@ -63,16 +51,15 @@ struct Scheduler::Job {
   std::optional<v1::CompileResponse> response;  // For `Emit`.
 };
 
-Scheduler::Scheduler(storage::Database& database, TaskQueue& queue, std::filesystem::path engine,
+Scheduler::Scheduler(storage::Database& database, TaskQueue& queue, const Toolchains& toolchains,
                      int workers, size_t max_queued_modules)
     : database_(database),
       queue_(queue),
-      engine_(std::move(engine)),
+      toolchains_(toolchains),
       workers_(workers),
       max_queued_modules_(max_queued_modules) {}
 
 absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch, bool durable) {
-  ASSIGN_OR_RETURN(const std::string fingerprint, EngineFingerprint(engine_));
   absl::MutexLock lock(&mutex_);
   if (stopped_) return Stopping();
   if (queued_modules_ + batch.modules_size() > max_queued_modules_) {
@@ -81,28 +68,26 @@ absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch, bool dur
                         "later, or send fewer",
                         queued_modules_, max_queued_modules_, batch.modules_size()));
   }
-  std::vector<storage::PendingModule> pending;
+  std::vector<std::shared_ptr<Job>> pending;
   auto create = [&](Connection& db) {
     storage::RunId run =
         storage::CreateRun(db, storage::FindOrCreateProject(db, batch.project()), batch);
-    pending = FinishFromCache(db, run, fingerprint);
+    pending = FinishFromCache(db, run);
     return run;
   };
   ASSIGN_OR_RETURN(storage::RunId run,
                    durable ? database_.WriteDurably(create) : database_.Write(create));
-  Enqueue(std::move(pending), fingerprint);
+  Enqueue(pending);
   return run;
 }
 
 absl::Status Scheduler::Resume() {
-  ASSIGN_OR_RETURN(const std::string fingerprint, EngineFingerprint(engine_));
   absl::MutexLock lock(&mutex_);
   ASSIGN_OR_RETURN(const std::vector<storage::RunId> runs, database_.Read(storage::UnfinishedRuns));
   for (storage::RunId run : runs) {
-    ASSIGN_OR_RETURN(
-        std::vector<storage::PendingModule> pending,
-        database_.Write([&](Connection& db) { return FinishFromCache(db, run, fingerprint); }));
-    Enqueue(std::move(pending), fingerprint);
+    ASSIGN_OR_RETURN(std::vector<std::shared_ptr<Job>> pending,
+                     database_.Write([&](Connection& db) { return FinishFromCache(db, run); }));
+    Enqueue(pending);
   }
   return absl::OkStatus();
 }
@@ -141,6 +126,8 @@ absl::StatusOr<v1::CompileResponse> Scheduler::Emit(const v1::CompileRequest& re
   job->module = {.digest = request.module().digest(),
                  .options = request.module().options(),
                  .limits = request.limits()};
+  ASSIGN_OR_RETURN(const Toolchain toolchain, toolchains_.Find(job->module.options.toolchain()));
+  job->fingerprint = toolchain.fingerprint;
   RETURN_IF_ERROR(database_.Write([&](Connection& db) {
     job->module.project = storage::FindOrCreateProject(db, request.project());
     job->module.size = storage::GetSource(db, job->module.project, job->module.digest).size;
@@ -192,6 +179,7 @@ std::optional<engine::Assignment> Scheduler::Claim(TaskId task) {
   *assignment.mutable_task()->mutable_options() = module.options;
   *assignment.mutable_limits() = module.limits;
   assignment.set_submission(job->submission);
+  assignment.set_fingerprint(job->fingerprint);
   return assignment;
 }
 
@@ -223,14 +211,32 @@ std::optional<TaskId> Scheduler::Complete(TaskId id, engine::Outcome outcome) {
   return next;
 }
 
-void Scheduler::Enqueue(std::vector<storage::PendingModule> modules,
-                        const std::string& fingerprint) {
+std::vector<std::shared_ptr<Scheduler::Job>> Scheduler::FinishFromCache(Connection& db,
+                                                                        storage::RunId run) const {
+  absl::flat_hash_map<std::string, std::string> fingerprints;
+  std::vector<std::shared_ptr<Job>> jobs;
+  for (storage::PendingModule& module : storage::PendingModules(db, run)) {
+    auto [known, added] = fingerprints.try_emplace(module.options.toolchain());
+    if (added) {
+      // A toolchain that has gone since the run began matches no result, and fails each task.
+      known->second = toolchains_.Find(known->first).value_or(Toolchain()).fingerprint;
+    }
+    if (auto stored =
+            storage::FindModuleResult(db, module.project, ModuleKey(module, known->second))) {
+      storage::FinishModule(db, run, module.position, *stored, /*compiled=*/0);
+    } else {
+      jobs.push_back(
+          std::make_shared<Job>(Job{.module = std::move(module), .fingerprint = known->second}));
+    }
+  }
+  return jobs;
+}
+
+void Scheduler::Enqueue(const std::vector<std::shared_ptr<Job>>& jobs) {
   const uint64_t submission = next_submission_++;
-  for (storage::PendingModule& module : modules) {
-    auto job = std::make_shared<Job>(Job{.module = std::move(module),
-                                         .fingerprint = fingerprint,
-                                         .submission = submission,
-                                         .interactive = modules.size() <= kMaxInteractiveModules});
+  for (const std::shared_ptr<Job>& job : jobs) {
+    job->submission = submission;
+    job->interactive = jobs.size() <= kMaxInteractiveModules;
     auto [entry, added] = jobs_.try_emplace(job->Name(), job);
     entry->second->waiters.push_back({job->module.run, job->module.position});
     ++queued_modules_;
@@ -292,6 +298,9 @@ void Scheduler::AcceptPlan(const std::shared_ptr<Job>& job, engine::Outcome outc
     if (error.kind() != v1::Error::KIND_INPUT) {
       error.set_message("while reading the module, " + error.message());
     }
+  }
+  if (plan.module().has_target()) {
+    plan.mutable_module()->mutable_target()->set_toolchain(job->module.options.toolchain());
   }
   job->state.emplace(std::move(plan));
   Advance(job);

@@ -9,7 +9,6 @@
 // are made again from the runs.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -28,7 +27,7 @@ namespace lanewise {
 // Thread-safe.
 class Scheduler : public TaskSource {
  public:
-  Scheduler(storage::Database& database, TaskQueue& queue, std::filesystem::path engine,
+  Scheduler(storage::Database& database, TaskQueue& queue, const Toolchains& toolchains,
             int workers, size_t max_queued_modules);
 
   // Records a run and starts it. The batch must be normalised, with its modules uploaded.
@@ -62,8 +61,12 @@ class Scheduler : public TaskSource {
     std::vector<std::weak_ptr<Job>> followers;  // Other jobs that want its functions.
   };
 
+  // Finishes the run's modules whose results are stored, and returns jobs for the others.
+  std::vector<std::shared_ptr<Job>> FinishFromCache(storage::Connection& db,
+                                                    storage::RunId run) const;
+
   // All of these are called with `mutex_` held.
-  void Enqueue(std::vector<storage::PendingModule> modules, const std::string& fingerprint);
+  void Enqueue(const std::vector<std::shared_ptr<Job>>& jobs);
   TaskId AddTask(const std::shared_ptr<Job>& job, engine::Task work, uint64_t cost);
   void AddPlanTask(const std::shared_ptr<Job>& job);
   void AddCompileTasks(const std::shared_ptr<Job>& job, std::vector<engine::CompileWork> works);
@@ -79,7 +82,7 @@ class Scheduler : public TaskSource {
 
   storage::Database& database_;
   TaskQueue& queue_;
-  const std::filesystem::path engine_;
+  const Toolchains& toolchains_;
   const int workers_;
   const size_t max_queued_modules_;
 

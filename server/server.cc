@@ -28,12 +28,14 @@ struct Server::Parts {
   Parts(ServerOptions server_options, std::unique_ptr<storage::Database> opened)
       : options(std::move(server_options)),
         database(std::move(opened)),
-        scheduler(*database, queue, options.engine, options.engines, options.max_queued_modules),
-        workers(options.engines, options.engine, queue, scheduler),
-        service(options, *database, scheduler) {}
+        toolchains(options.toolchains),
+        scheduler(*database, queue, toolchains, options.engines, options.max_queued_modules),
+        workers(options.engines, toolchains, queue, scheduler),
+        service(options, *database, toolchains, scheduler) {}
 
   ServerOptions options;
   std::unique_ptr<storage::Database> database;
+  Toolchains toolchains;
   LocalQueue queue;
   Scheduler scheduler;
   WorkerPool workers;
@@ -49,7 +51,6 @@ v1::Limits DefaultLimits() {
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
-  if (options.engine.empty()) options.engine = DefaultEngine();
   ASSIGN_OR_RETURN(auto database, storage::Database::Open(options.database));
   auto parts = std::make_unique<Parts>(std::move(options), std::move(database));
   std::optional<Address>& listen = parts->options.listen;

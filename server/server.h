@@ -22,8 +22,8 @@ v1::Limits DefaultLimits();
 
 struct ServerOptions {
   std::filesystem::path database;
-  // Empty means the engine beside the running program.
-  std::filesystem::path engine;
+  // The directory of the toolchains that the user has added.
+  std::filesystem::path toolchains;
   // With none, the service is reached only through `InProcessChannel`. Port 0 picks a free one.
   std::optional<Address> listen;
   // Whether to finish the runs that the database has as unfinished, and to leave its own so when

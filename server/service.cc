@@ -57,7 +57,7 @@ grpc::Status Service::Analyze(grpc::ServerContext* context, const v1::AnalyzeReq
 grpc::Status Service::Submit(grpc::ServerContext*, const v1::Batch* request, v1::Run* response) {
   return Reply(response, [&]() -> absl::StatusOr<v1::Run> {
     ASSIGN_OR_RETURN(const storage::RunId run, StartRun(*request, /*durable=*/true));
-    return GetRun(run);
+    return ReadRun(run);
   });
 }
 
@@ -70,7 +70,7 @@ grpc::Status Service::CancelRun(grpc::ServerContext*, const v1::CancelRunRequest
                                 v1::Run* response) {
   return Reply(response, [&]() -> absl::StatusOr<v1::Run> {
     RETURN_IF_ERROR(scheduler_.Cancel(request->id()));
-    return GetRun(request->id());
+    return ReadRun(request->id());
   });
 }
 
@@ -95,6 +95,12 @@ grpc::Status Service::Compile(grpc::ServerContext* context, const v1::CompileReq
     RETURN_IF_ERROR(TrimScratch());
     return compiled;
   });
+}
+
+grpc::Status Service::ListToolchains(grpc::ServerContext*, const v1::ListToolchainsRequest*,
+                                     v1::ListToolchainsResponse* response) {
+  *response = toolchains_.List();
+  return grpc::Status::OK;
 }
 
 absl::StatusOr<std::vector<std::string>> Service::Store(
@@ -122,8 +128,20 @@ absl::StatusOr<v1::Batch> Service::Prepare(const v1::Batch& batch) {
   prepared.set_project(batch.project());
   ASSIGN_OR_RETURN(*prepared.mutable_limits(), NormalizeLimits(batch.limits(), options_.limits));
   std::vector<std::string_view> contents;
+  std::map<std::string, std::string> toolchain_names;
   for (const v1::Module& module : batch.modules()) {
-    ASSIGN_OR_RETURN(*prepared.add_modules(), NormalizeModule(module));
+    v1::Module& normal = *prepared.add_modules();
+    ASSIGN_OR_RETURN(normal, NormalizeModule(module));
+    std::string& toolchain = toolchain_names[module.options().toolchain()];
+    if (toolchain.empty()) {
+      const absl::StatusOr<Toolchain> found = toolchains_.Find(module.options().toolchain());
+      // NOT_FOUND would tell the client to upload its modules again.
+      if (absl::IsNotFound(found.status()))
+        return absl::InvalidArgumentError(found.status().message());
+      RETURN_IF_ERROR(found.status());
+      toolchain = found->name;
+    }
+    normal.mutable_options()->set_toolchain(toolchain);
     if (module.has_content()) contents.push_back(module.content());
   }
   ASSIGN_OR_RETURN(const std::vector<std::string> digests, Store(batch.project(), contents));
@@ -142,7 +160,7 @@ absl::StatusOr<storage::RunId> Service::StartRun(const v1::Batch& batch, bool du
   return run;
 }
 
-absl::StatusOr<v1::Run> Service::GetRun(storage::RunId run) {
+absl::StatusOr<v1::Run> Service::ReadRun(storage::RunId run) {
   return database_.Read([&](Connection& db) { return storage::GetRun(db, run); });
 }
 
@@ -151,7 +169,7 @@ absl::Status Service::Stream(grpc::ServerContext& context, storage::RunId run, v
                              grpc::ServerWriter<v1::RunEvent>& events) {
   const absl::Status gone = absl::CancelledError("the call was cancelled");
   v1::RunEvent status;
-  ASSIGN_OR_RETURN(*status.mutable_run(), GetRun(run));
+  ASSIGN_OR_RETURN(*status.mutable_run(), ReadRun(run));
   if (!events.Write(status)) return gone;
   for (int sent = 0;;) {
     const uint64_t seen = scheduler_.progress();

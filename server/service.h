@@ -13,8 +13,9 @@ namespace lanewise {
 
 class Service : public v1::Lanewise::Service {
  public:
-  Service(const ServerOptions& options, storage::Database& database, Scheduler& scheduler)
-      : options_(options), database_(database), scheduler_(scheduler) {}
+  Service(const ServerOptions& options, storage::Database& database, const Toolchains& toolchains,
+          Scheduler& scheduler)
+      : options_(options), database_(database), toolchains_(toolchains), scheduler_(scheduler) {}
 
   grpc::Status FindMissingModules(grpc::ServerContext* context,
                                   const v1::FindMissingModulesRequest* request,
@@ -31,6 +32,9 @@ class Service : public v1::Lanewise::Service {
                          v1::Run* response) override;
   grpc::Status Compile(grpc::ServerContext* context, const v1::CompileRequest* request,
                        v1::CompileResponse* response) override;
+  grpc::Status ListToolchains(grpc::ServerContext* context,
+                              const v1::ListToolchainsRequest* request,
+                              v1::ListToolchainsResponse* response) override;
 
  private:
   // Returns the digests.
@@ -39,13 +43,14 @@ class Service : public v1::Lanewise::Service {
   // Checks a batch, and stores the modules that come with their content.
   absl::StatusOr<v1::Batch> Prepare(const v1::Batch& batch);
   absl::StatusOr<storage::RunId> StartRun(const v1::Batch& batch, bool durable);
-  absl::StatusOr<v1::Run> GetRun(storage::RunId run);
+  absl::StatusOr<v1::Run> ReadRun(storage::RunId run);
   absl::Status Stream(grpc::ServerContext& context, storage::RunId run, v1::View view,
                       grpc::ServerWriter<v1::RunEvent>& events);
   absl::Status TrimScratch();
 
   const ServerOptions& options_;
   storage::Database& database_;
+  const Toolchains& toolchains_;
   Scheduler& scheduler_;
 };
 

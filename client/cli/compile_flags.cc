@@ -15,6 +15,7 @@ void CompileFlags::Declare(Flags& flags) {
   flags.Switch("--global-isel", global_isel, "Select instructions with GlobalISel");
   flags.List("--llc-option", "OPTION", llc_options,
              "Any other llc option, such as -fp-contract=fast");
+  flags.Text("--toolchain", "NAME", toolchain, "The LLVM to use; see `lanewise toolchains`");
   flags.Switch("--retarget", retarget, "Compile for --mcpu although the module names another GPU");
   flags.Number("--dynamic-lds", "BYTES", dynamic_lds, 0, UINT32_MAX,
                "The LDS that kernels are given at launch");
@@ -28,6 +29,7 @@ v1::Options CompileFlags::ToOptions() const {
   if (opt_level) options.set_opt_level(*opt_level);
   options.set_global_isel(global_isel);
   for (const std::string& option : llc_options) options.add_llc_options(ValidText(option));
+  options.set_toolchain(ValidText(toolchain));
   options.set_retarget(retarget);
   if (dynamic_lds) options.set_dynamic_lds_bytes(*dynamic_lds);
   return options;

@@ -16,6 +16,7 @@ struct CompileFlags {
 
   std::string mcpu;
   std::string mtriple;
+  std::string toolchain;
   std::vector<std::string> mattr;
   std::optional<uint32_t> opt_level;
   bool global_isel = false;

@@ -16,14 +16,13 @@ int AvailableCores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-absl::StatusOr<std::filesystem::path> DefaultDatabase() {
+}  // namespace
+
+std::filesystem::path DataDirectory() {
   std::filesystem::path data = Environment("XDG_DATA_HOME");
   if (!data.is_absolute()) data = std::filesystem::path(Environment("HOME")) / ".local/share";
-  if (!data.is_absolute()) return absl::InvalidArgumentError("HOME is not set: pass --db FILE");
-  return data / "lanewise/lanewise.db";
+  return data.is_absolute() ? data / "lanewise" : "";
 }
-
-}  // namespace
 
 void LocalServiceFlags::Declare(Flags& flags) {
   const v1::Limits limits = DefaultLimits();
@@ -42,10 +41,11 @@ void LocalServiceFlags::Declare(Flags& flags) {
 
 absl::StatusOr<ServerOptions> LocalServiceFlags::ToOptions() const {
   ServerOptions options;
-  options.database = database;
-  if (database.empty()) {
-    ASSIGN_OR_RETURN(options.database, DefaultDatabase());
-  }
+  const std::filesystem::path data = DataDirectory();
+  if (database.empty() && data.empty())
+    return absl::InvalidArgumentError("HOME is not set: pass --db FILE");
+  options.database = database.empty() ? data / "lanewise.db" : std::filesystem::path(database);
+  if (!data.empty()) options.toolchains = data / "toolchains";
   options.engines = engines.value_or(AvailableCores());
   if (max_task_seconds) options.limits.set_max_task_seconds(*max_task_seconds);
   if (max_task_mib) options.limits.set_max_task_mib(*max_task_mib);

@@ -11,6 +11,9 @@
 
 namespace lanewise {
 
+// Where the default database and the added toolchains are. Empty if HOME is not set.
+std::filesystem::path DataDirectory();
+
 // The options of a service in this process.
 struct LocalServiceFlags {
   void Declare(Flags& flags);

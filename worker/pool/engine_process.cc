@@ -33,7 +33,8 @@ engine::Setup SetupFor(const engine::Assignment& assignment) {
 }
 
 std::string KindOf(const engine::Assignment& assignment) {
-  return absl::StrFormat("%d %d %s", assignment.submission(), assignment.limits().max_task_mib(),
+  return absl::StrFormat("%s %d %d %s", assignment.fingerprint(), assignment.submission(),
+                         assignment.limits().max_task_mib(),
                          SetupFor(assignment).SerializeAsString());
 }
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "proto/status.h"
 
 namespace lanewise {
 namespace {
@@ -38,7 +39,7 @@ std::string BuildId(std::istream& file) {
   return "";
 }
 
-}  // namespace
+constexpr char kDefaultName[] = "llvm-22";
 
 std::filesystem::path DefaultEngine() {
   std::error_code ignored;
@@ -57,6 +58,30 @@ absl::StatusOr<std::string> EngineFingerprint(const std::filesystem::path& engin
         absl::StrFormat("%s is not an engine: it has no build id", engine.string()));
   }
   return absl::BytesToHexString(id);
+}
+
+}  // namespace
+
+absl::StatusOr<Toolchain> Toolchains::Find(const std::string& name) const {
+  if (!name.empty() && name != kDefaultName) {
+    return absl::NotFoundError("there is no toolchain " + name +
+                               ": `lanewise toolchains` lists them");
+  }
+  Toolchain toolchain{.name = kDefaultName, .engine = DefaultEngine()};
+  ASSIGN_OR_RETURN(toolchain.fingerprint, EngineFingerprint(toolchain.engine));
+  return toolchain;
+}
+
+v1::ListToolchainsResponse Toolchains::List() const {
+  v1::ListToolchainsResponse list;
+  v1::ListToolchainsResponse::Toolchain& entry = *list.add_toolchains();
+  entry.set_name(kDefaultName);
+  entry.set_is_default(true);
+  entry.set_engine(DefaultEngine().string());
+  const absl::StatusOr<Toolchain> found = Find("");
+  found.ok() ? entry.set_fingerprint(found->fingerprint)
+             : entry.set_problem(std::string(found.status().message()));
+  return list;
 }
 
 }  // namespace lanewise

@@ -1,6 +1,7 @@
 #include "worker/pool/worker_pool.h"
 
 #include "proto/notes.h"
+#include "proto/status.h"
 #include "worker/pool/engine_process.h"
 
 namespace lanewise {
@@ -9,11 +10,21 @@ namespace {
 // An engine that has had no task for this long gives back its memory.
 constexpr absl::Duration kIdleTime = absl::Seconds(2);
 
+absl::StatusOr<std::unique_ptr<EngineProcess>> StartEngine(const Toolchains& toolchains,
+                                                           const engine::Assignment& assignment) {
+  ASSIGN_OR_RETURN(const Toolchain toolchain,
+                   toolchains.Find(assignment.task().options().toolchain()));
+  if (toolchain.fingerprint != assignment.fingerprint()) {
+    return absl::AbortedError(toolchain.name + " was rebuilt during the run: try again");
+  }
+  return EngineProcess::Start(toolchain.engine, assignment);
+}
+
 }  // namespace
 
-WorkerPool::WorkerPool(int workers, std::filesystem::path engine, TaskQueue& queue,
+WorkerPool::WorkerPool(int workers, const Toolchains& toolchains, TaskQueue& queue,
                        TaskSource& source)
-    : engine_(std::move(engine)), queue_(queue), source_(source) {
+    : toolchains_(toolchains), queue_(queue), source_(source) {
   for (int i = 0; i < workers; ++i) threads_.emplace_back([this] { Work(); });
 }
 
@@ -27,8 +38,7 @@ void WorkerPool::Work() {
   auto run = [&](TaskId task, const engine::Assignment& assignment) {
     if (process == nullptr || !process->Suits(assignment)) {
       process.reset();
-      absl::StatusOr<std::unique_ptr<EngineProcess>> started =
-          EngineProcess::Start(engine_, assignment);
+      absl::StatusOr<std::unique_ptr<EngineProcess>> started = StartEngine(toolchains_, assignment);
       if (!started.ok()) {
         engine::Outcome outcome;
         *outcome.mutable_failure() =

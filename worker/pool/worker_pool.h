@@ -2,12 +2,12 @@
 #pragma once
 
 #include <atomic>
-#include <filesystem>
 #include <optional>
 #include <thread>
 #include <vector>
 
 #include "lanewise/v1/engine.pb.h"
+#include "worker/pool/toolchain.h"
 #include "worker/queue/task_queue.h"
 
 namespace lanewise {
@@ -27,14 +27,14 @@ class TaskSource {
 class WorkerPool {
  public:
   // No engine starts until there is a task for it.
-  WorkerPool(int workers, std::filesystem::path engine, TaskQueue& queue, TaskSource& source);
+  WorkerPool(int workers, const Toolchains& toolchains, TaskQueue& queue, TaskSource& source);
   // Closes the queue, and abandons the tasks that are running.
   ~WorkerPool();
 
  private:
   void Work();
 
-  const std::filesystem::path engine_;
+  const Toolchains& toolchains_;
   TaskQueue& queue_;
   TaskSource& source_;
   std::atomic<bool> stopping_ = false;
