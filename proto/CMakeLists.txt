@@ -22,7 +22,8 @@ add_custom_command(
   COMMENT "Generating messages and stubs")
 
 lanewise_layer(proto
-  SOURCES ${message_sources} address.cc bulky.cc findings.cc graph.cc locations.cc metrics.cc text.cc
+  SOURCES ${message_sources} address.cc bulky.cc findings.cc graph.cc json.cc
+          locations.cc metrics.cc text.cc
   USES third_party_base)
 target_include_directories(lanewise_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 

@@ -5,8 +5,8 @@
 #include "client/cli/compile_flags.h"
 #include "client/cli/session.h"
 #include "client/cli/terminal.h"
-#include "client/report/json.h"
 #include "client/report/text_report.h"
+#include "proto/json.h"
 #include "proto/status.h"
 #include "proto/text.h"
 

@@ -4,7 +4,7 @@
 #include "client/cli/session.h"
 #include "client/cli/terminal.h"
 #include "client/report/explanation.h"
-#include "client/report/json.h"
+#include "proto/json.h"
 #include "proto/status.h"
 #include "proto/text.h"
 

@@ -1,4 +1,4 @@
-#include "client/report/json.h"
+#include "proto/json.h"
 
 #include "google/protobuf/util/json_util.h"
 
