@@ -15,6 +15,9 @@ class Metric {
   // In the order of their declaration.
   static std::span<const Metric> All();
 
+  // Null if there is none.
+  static const Metric* Named(std::string_view name);
+
   explicit Metric(const google::protobuf::FieldDescriptor* field) : field_(field) {}
 
   // The field's name, which is also its name in JSON and in SQL.
@@ -22,9 +25,17 @@ class Metric {
   const v1::MetricInfo& info() const { return field_->options().GetExtension(v1::metric); }
 
   std::optional<uint32_t> Get(const v1::Metrics& metrics) const;
+  void Set(v1::Metrics& metrics, uint32_t value) const;
 
  private:
   const google::protobuf::FieldDescriptor* field_;
 };
+
+// The figures by which code is judged: where the size of dynamic LDS is known, `lds_bytes` and
+// `occupancy` include it, and the two metrics that say so are gone.
+v1::Metrics EffectiveMetrics(const v1::Metrics& metrics);
+
+// Adds each figure that `addend` has. A sum stops at the largest number that a metric can hold.
+void AddMetrics(const v1::Metrics& addend, v1::Metrics& sum);
 
 }  // namespace lanewise

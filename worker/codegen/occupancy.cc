@@ -5,6 +5,7 @@
 
 #include "llvm/IR/Function.h"
 #include "llvm/Support/MathExtras.h"
+#include "proto/text.h"
 #include "worker/codegen/target.h"
 
 namespace lanewise {
@@ -62,11 +63,14 @@ Launch Launch::For(const llvm::TargetMachine& machine, const llvm::Function& fun
   return {.gpu = gpu,
           .min_group_waves = llvm::divideCeil(low, gpu.wave_size),
           .max_group_waves = llvm::divideCeil(high, gpu.wave_size),
-          .caps_waves = function.hasFnAttribute("amdgpu-waves-per-eu")};
+          .max_group_size = high,
+          .waves_per_eu = function.getFnAttribute("amdgpu-waves-per-eu").getValueAsString().str()};
 }
 
 void ExplainOccupancy(const Launch& launch, uint32_t vector_registers,
                       std::optional<uint32_t> dynamic_lds_bytes, v1::FunctionResult& result) {
+  result.set_max_workgroup_size(launch.max_group_size);
+  if (!launch.waves_per_eu.empty()) result.set_waves_per_eu(ValidText(launch.waves_per_eu));
   v1::Metrics& metrics = *result.mutable_metrics();
   if (!metrics.has_occupancy() || !metrics.has_lds_bytes()) return;
   const Hardware& gpu = launch.gpu;
@@ -90,7 +94,7 @@ void ExplainOccupancy(const Launch& launch, uint32_t vector_registers,
     result.set_occupancy_limit(v1::OCCUPANCY_LIMIT_VGPRS);
   } else if (waves == WavesBySgprs(gpu, metrics.sgprs())) {
     result.set_occupancy_limit(v1::OCCUPANCY_LIMIT_SGPRS);
-  } else if (launch.caps_waves) {
+  } else if (!launch.waves_per_eu.empty()) {
     result.set_occupancy_limit(v1::OCCUPANCY_LIMIT_WAVES_PER_EU);
   }
 }

@@ -16,7 +16,8 @@ struct Launch {
   Hardware gpu;
   unsigned min_group_waves;
   unsigned max_group_waves;
-  bool caps_waves;  // It has "amdgpu-waves-per-eu".
+  unsigned max_group_size;
+  std::string waves_per_eu;  // The attribute, if it has one.
 };
 
 // Given llc's figures in `result`, adds the limit, and the figures with `dynamic_lds_bytes`.
