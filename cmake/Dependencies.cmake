@@ -32,6 +32,7 @@ endfunction()
 lanewise_static_package(third_party_base protobuf absl_statusor absl_status absl_str_format
   absl_strings absl_flat_hash_map absl_flat_hash_set absl_synchronization absl_time)
 lanewise_static_package(third_party_grpc grpc++ protobuf)
+lanewise_static_package(third_party_re2 re2)
 lanewise_static_package(third_party_zstd libzstd)
 lanewise_static_package(third_party_sqlite sqlite3)
 find_library(GRPC_REFLECTION_ARCHIVE libgrpc++_reflection.a REQUIRED)

@@ -3,7 +3,7 @@ file(MAKE_DIRECTORY ${generated})
 
 set(protos)
 set(message_sources)
-foreach(name analysis comparison engine history metrics options report run service)
+foreach(name admin analysis comparison engine history metrics options report run service)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/lanewise/v1/${name}.proto)
   list(APPEND message_sources
     ${generated}/lanewise/v1/${name}.pb.cc ${generated}/lanewise/v1/${name}.pb.h)
@@ -28,5 +28,5 @@ lanewise_layer(proto
 target_include_directories(lanewise_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
 
 # The engine has no use for gRPC, so what needs it is apart from the messages.
-add_library(lanewise_rpc STATIC ${stub_sources} digest.cc)
+add_library(lanewise_rpc STATIC ${stub_sources} digest.cc rewrite.cc)
 target_link_libraries(lanewise_rpc PUBLIC lanewise_proto third_party_grpc)

@@ -31,6 +31,14 @@ auto SortKey(const v1::Finding& finding) {
 
 std::string_view RuleName(Rule rule) { return kRuleNames[static_cast<size_t>(rule)]; }
 
+absl::Status CheckFindingRule(std::string_view name) {
+  if (std::ranges::count(kRuleNames, name) != 0) return absl::OkStatus();
+  std::string message = "there is no finding \"" + std::string(name) + "\"; there are";
+  for (std::string_view rule : kRuleNames)
+    message.append(rule == kRuleNames.front() ? " " : ", ").append(rule);
+  return absl::InvalidArgumentError(message);
+}
+
 bool RisksWrongResult(const v1::Finding& finding) {
   return RuleOf(finding) <= Rule::kDivergentBarrier;
 }

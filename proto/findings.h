@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "absl/status/status.h"
 #include "lanewise/v1/analysis.pb.h"
 
 namespace lanewise {
@@ -24,6 +25,9 @@ enum class Rule : uint8_t {
 
 // What `Finding.rule` holds, such as "waterfall-loop".
 std::string_view RuleName(Rule rule);
+
+// Fails, listing the rules, if `name` is not one.
+absl::Status CheckFindingRule(std::string_view name);
 
 // Whether the code may hang or compute the wrong thing, and not just be slow.
 bool RisksWrongResult(const v1::Finding& finding);

@@ -1,5 +1,8 @@
 #include "proto/locations.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace lanewise {
 namespace {
 
@@ -8,12 +11,13 @@ void Resolve(const engine::LineTable& table, const engine::LineTable::Sites& sit
   const google::protobuf::Descriptor& type = *message.GetDescriptor();
   if (&type == v1::Location::descriptor()) {
     auto& location = static_cast<v1::Location&>(message);
-    if (location.site() == 0) return;
-    const int entry = location.site() - 1;
-    location.set_file(table.files().at(sites.files().at(entry)));
-    location.set_line(sites.lines().at(entry));
-    location.set_column(sites.columns().at(entry));
+    const size_t entry = location.site() - size_t{1};
     location.clear_site();
+    const size_t entries = std::min({sites.files_size(), sites.lines_size(), sites.columns_size()});
+    if (entry >= entries || std::cmp_greater_equal(sites.files(entry), table.files_size())) return;
+    location.set_file(table.files(sites.files(entry)));
+    location.set_line(sites.lines(entry));
+    location.set_column(sites.columns(entry));
     return;
   }
   const google::protobuf::Reflection& reflection = *message.GetReflection();
@@ -36,5 +40,7 @@ void ResolveSites(const engine::LineTable& table, int index, v1::FunctionResult&
   const engine::LineTable::Sites& sites = table.functions().at(index);
   if (!sites.lines().empty()) Resolve(table, sites, result);
 }
+
+void ClearSites(v1::FunctionResult& result) { Resolve({}, {}, result); }
 
 }  // namespace lanewise

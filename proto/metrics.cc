@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
 namespace lanewise {
 
 std::span<const Metric> Metric::All() {
@@ -28,6 +31,13 @@ void Metric::Set(v1::Metrics& metrics, uint32_t value) const {
 const Metric* Metric::Named(std::string_view name) {
   auto found = std::ranges::find(All(), name, &Metric::name);
   return found == All().end() ? nullptr : &*found;
+}
+
+absl::Status UnknownMetric(std::string_view name) {
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "there is no metric \"%s\"; there are %s", name,
+      absl::StrJoin(Metric::All(), ", ",
+                    [](std::string* out, const Metric& metric) { *out += metric.name(); })));
 }
 
 v1::Metrics EffectiveMetrics(const v1::Metrics& metrics) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "absl/status/status.h"
 #include "lanewise/v1/metrics.pb.h"
 
 namespace lanewise {
@@ -30,6 +31,9 @@ class Metric {
  private:
   const google::protobuf::FieldDescriptor* field_;
 };
+
+// Says that there is no metric of this name, and which there are.
+absl::Status UnknownMetric(std::string_view name);
 
 // The figures by which code is judged: where the size of dynamic LDS is known, `lds_bytes` and
 // `occupancy` include it, and the two metrics that say so are gone.

@@ -11,6 +11,12 @@ namespace lanewise {
 // Names, paths and diagnostics can hold any bytes, and gRPC drops a message that has invalid text.
 std::string ValidText(std::string_view bytes);
 
+// In `pattern`, * stands for any text and ? for any byte.
+bool MatchesPattern(std::string_view pattern, const std::string& text);
+
+// For a part of a URL. Bytes in `except` stay as they are.
+std::string PercentEncoded(std::string_view text, std::string_view except = "");
+
 // "1 kernel", "2 kernels".
 std::string Count(size_t number, std::string_view noun);
 

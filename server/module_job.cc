@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "proto/notes.h"
+#include "server/tracking/identity.h"
 
 namespace lanewise {
 namespace {
@@ -28,22 +29,6 @@ storage::FunctionRecord AnalysisOnly(const engine::FunctionUpdate* first, const 
 }
 
 }  // namespace
-
-FunctionRecords PackUpdates(const engine::Outcome& outcome) {
-  if (outcome.has_failure()) return {};
-  std::map<uint32_t, std::vector<const engine::FunctionUpdate*>> updates;
-  for (const engine::FunctionUpdate& update : outcome.updates()) {
-    updates[update.function()].push_back(&update);
-  }
-  FunctionRecords records;
-  for (const auto& [function, list] : updates) {
-    std::string detail;
-    for (const engine::FunctionUpdate* update : list) detail += update->detail();
-    records[function] = {.summary = list.back()->summary(),
-                         .detail = storage::Blob::Compress(detail)};
-  }
-  return records;
-}
 
 bool ModuleJob::IsWellFormed(const engine::Plan& plan) {
   const uint32_t count = plan.functions_size();
@@ -205,8 +190,8 @@ void ModuleJob::Resolve(uint32_t function, storage::FunctionResultId result, boo
   compiled_ += compiled ? 1 : 0;
 }
 
-ModuleJob::Result ModuleJob::Finish() const {
-  Result result{.headings = plan_.module()};
+storage::ModuleRecord ModuleJob::Finish(const v1::Options& options, const std::string& key) const {
+  storage::ModuleRecord result{.headings = plan_.module()};
   result.headings.clear_functions();
   *result.lines.mutable_files() = plan_.lines().files();
   int failed = 0;
@@ -225,9 +210,13 @@ ModuleJob::Result ModuleJob::Finish() const {
                         error.message(),
                         failed > 1 ? absl::StrFormat(" (%d functions failed)", failed) : ""));
   }
-  result.repeatable =
-      IsRepeatable(result.headings.error()) &&
-      std::ranges::all_of(failures_, [](const auto& entry) { return IsRepeatable(entry.second); });
+  if (IsRepeatable(result.headings.error()) &&
+      std::ranges::all_of(failures_,
+                          [](const auto& entry) { return IsRepeatable(entry.second); })) {
+    result.key = key;
+  }
+  result.configuration = ConfigurationOf(result.headings, options);
+  result.identities = FunctionIdentities(result.headings, options);
   return result;
 }
 

@@ -11,15 +11,10 @@
 #include <vector>
 
 #include "lanewise/v1/engine.pb.h"
+#include "server/function_records.h"
 #include "server/partition.h"
-#include "storage/results.h"
 
 namespace lanewise {
-
-using FunctionRecords = std::map<uint32_t, storage::FunctionRecord>;
-
-// Joins and compresses each function's updates.
-FunctionRecords PackUpdates(const engine::Outcome& outcome);
 
 class ModuleJob {
  public:
@@ -50,13 +45,8 @@ class ModuleJob {
   bool done() const { return unresolved_ == 0; }
   int compiled() const { return compiled_; }
 
-  struct Result {
-    v1::ModuleResult headings;
-    engine::LineTable lines;
-    std::vector<storage::FunctionResultId> functions;
-    bool repeatable = true;  // Another try would end the same way, so it may be cached.
-  };
-  Result Finish() const;
+  // The record has `key` only if another try would end the same way.
+  storage::ModuleRecord Finish(const v1::Options& options, const std::string& key) const;
 
  private:
   engine::CompileWork MakeWork(std::span<const uint32_t> wanted) const;

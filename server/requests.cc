@@ -4,12 +4,15 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "proto/rewrite.h"
+#include "server/tracking/gate.h"
 
 namespace lanewise {
 namespace {
 
 constexpr size_t kMaxProjectNameBytes = 200;
 constexpr size_t kMaxModuleNameBytes = 4096;
+constexpr uint32_t kMaxShards = 1000;
 constexpr size_t kMaxOptionsBytes = 64 << 10;
 
 absl::StatusOr<uint32_t> Limit(uint32_t asked, uint32_t allowed, const char* option) {
@@ -50,6 +53,9 @@ absl::StatusOr<v1::Module> NormalizeModule(const v1::Module& module) {
   if (v1::Options::GetReflection()->GetUnknownFields(asked).field_count() > 0) {
     return invalid("it has options that this server does not know: upgrade the server");
   }
+  if (const Rewriter rewriter(asked.function_identity()); !rewriter.status().ok()) {
+    return invalid(std::string(rewriter.status().message()));
+  }
 
   v1::Module normal;
   normal.set_name(module.name());
@@ -59,6 +65,41 @@ absl::StatusOr<v1::Module> NormalizeModule(const v1::Module& module) {
   if (options.opt_level() == 3) options.clear_opt_level();
   if (options.stage() == v1::STAGE_INPUT) options.clear_stage();
   return normal;
+}
+
+absl::Status CheckOrigin(const v1::Origin& origin) {
+  auto is_word = [](const std::string& text) {
+    return text.size() <= kMaxProjectNameBytes && std::ranges::none_of(text, [](unsigned char c) {
+             return absl::ascii_iscntrl(c) || c == ' ';
+           });
+  };
+  bool well_named = is_word(origin.commit()) && is_word(origin.main_head());
+  for (const v1::Commit& commit : origin.commits()) {
+    well_named &= !commit.id().empty() && is_word(commit.id()) &&
+                  std::ranges::all_of(commit.parents(), is_word) &&
+                  commit.subject().size() <= kMaxModuleNameBytes;
+  }
+  if (!well_named)
+    return absl::InvalidArgumentError("a commit's id is one word of at most 200 bytes");
+  if (origin.branch().size() > kMaxModuleNameBytes ||
+      origin.main_branch().size() > kMaxModuleNameBytes) {
+    return absl::InvalidArgumentError("a branch's name is too long");
+  }
+  // The dashboard makes a link of it.
+  const std::string& url = origin.ci_url();
+  if (url.size() > kMaxModuleNameBytes ||
+      !(url.empty() || url.starts_with("http://") || url.starts_with("https://"))) {
+    return absl::InvalidArgumentError("the CI link must start with http:// or https://");
+  }
+  if (origin.shard() > origin.shards() || (origin.shard() == 0) != (origin.shards() == 0) ||
+      origin.shards() > kMaxShards) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("a shard is I/N, with 1 <= I <= N <= %d", kMaxShards));
+  }
+  if (origin.shards() > 1 && origin.commit().empty() && origin.pipeline().empty()) {
+    return absl::InvalidArgumentError("shards need a commit or a pipeline, to find each other by");
+  }
+  return CheckPolicy(origin.policy());
 }
 
 absl::StatusOr<v1::Limits> NormalizeLimits(const v1::Limits& asked, const v1::Limits& allowed) {

@@ -14,6 +14,8 @@ absl::Status CheckProjectName(const std::string& name);
 // come out the same.
 absl::StatusOr<v1::Module> NormalizeModule(const v1::Module& module);
 
+absl::Status CheckOrigin(const v1::Origin& origin);
+
 // Fills in the limits that are not set. It is an error to ask for more than `allowed`.
 absl::StatusOr<v1::Limits> NormalizeLimits(const v1::Limits& asked, const v1::Limits& allowed);
 

@@ -6,6 +6,7 @@
 #include "proto/digest.h"
 #include "proto/notes.h"
 #include "proto/status.h"
+#include "storage/catalog.h"
 #include "worker/pool/toolchain.h"
 
 namespace lanewise {
@@ -52,14 +53,18 @@ struct Scheduler::Job {
 };
 
 Scheduler::Scheduler(storage::Database& database, TaskQueue& queue, const Toolchains& toolchains,
-                     int workers, size_t max_queued_modules)
+                     int workers, size_t max_queued_modules,
+                     std::function<void(const std::string& project)> on_run_done)
     : database_(database),
       queue_(queue),
       toolchains_(toolchains),
       workers_(workers),
-      max_queued_modules_(max_queued_modules) {}
+      max_queued_modules_(max_queued_modules),
+      on_run_done_(std::move(on_run_done)) {}
 
-absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch, bool durable) {
+absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch,
+                                                const std::optional<std::string>& key,
+                                                bool durable) {
   absl::MutexLock lock(&mutex_);
   if (stopped_) return Stopping();
   if (queued_modules_ + batch.modules_size() > max_queued_modules_) {
@@ -71,12 +76,14 @@ absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch, bool dur
   std::vector<std::shared_ptr<Job>> pending;
   auto create = [&](Connection& db) {
     storage::RunId run =
-        storage::CreateRun(db, storage::FindOrCreateProject(db, batch.project()), batch);
-    pending = FinishFromCache(db, run);
+        storage::AddBatch(db, storage::FindOrCreateProject(db, batch.project()), batch, key);
+    pending = FinishFromCache(db, run, batch.origin().shard());
     return run;
   };
   ASSIGN_OR_RETURN(storage::RunId run,
                    durable ? database_.WriteDurably(create) : database_.Write(create));
+  stuck_runs_.erase(run);
+  if (pending.empty()) on_run_done_(batch.project());
   Enqueue(pending);
   return run;
 }
@@ -86,7 +93,7 @@ absl::Status Scheduler::Resume() {
   ASSIGN_OR_RETURN(const std::vector<storage::RunId> runs, database_.Read(storage::UnfinishedRuns));
   for (storage::RunId run : runs) {
     ASSIGN_OR_RETURN(std::vector<std::shared_ptr<Job>> pending,
-                     database_.Write([&](Connection& db) { return FinishFromCache(db, run); }));
+                     database_.Write([&](Connection& db) { return FinishFromCache(db, run, 0); }));
     Enqueue(pending);
   }
   return absl::OkStatus();
@@ -212,10 +219,11 @@ std::optional<TaskId> Scheduler::Complete(TaskId id, engine::Outcome outcome) {
 }
 
 std::vector<std::shared_ptr<Scheduler::Job>> Scheduler::FinishFromCache(Connection& db,
-                                                                        storage::RunId run) const {
+                                                                        storage::RunId run,
+                                                                        int shard) const {
   absl::flat_hash_map<std::string, std::string> fingerprints;
   std::vector<std::shared_ptr<Job>> jobs;
-  for (storage::PendingModule& module : storage::PendingModules(db, run)) {
+  for (storage::PendingModule& module : storage::PendingModules(db, run, shard)) {
     auto [known, added] = fingerprints.try_emplace(module.options.toolchain());
     if (added) {
       // A toolchain that has gone since the run began matches no result, and fails each task.
@@ -356,15 +364,17 @@ void Scheduler::AdvanceFollowers(const Task& task) {
 }
 
 void Scheduler::Finish(const std::shared_ptr<Job>& job) {
-  const ModuleJob::Result result = job->state->Finish();
-  std::optional<std::string> key;
-  if (result.repeatable) key = ModuleKey(job->module, job->fingerprint);
+  const storage::ModuleRecord record =
+      job->state->Finish(job->module.options, ModuleKey(job->module, job->fingerprint));
+  std::vector<std::string> ended;
   const absl::Status stored = database_.Write([&](Connection& db) {
-    const storage::StoredModule module = storage::PutModuleResult(
-        db, job->module.project, key, result.headings, result.lines, result.functions);
+    const storage::StoredModule module = storage::PutModuleResult(db, job->module.project, record);
     int compiled = job->state->compiled();
     for (const Job::Waiter& waiter : job->waiters) {
-      storage::FinishModule(db, waiter.run, waiter.position, module, std::exchange(compiled, 0));
+      if (storage::FinishModule(db, waiter.run, waiter.position, module,
+                                std::exchange(compiled, 0))) {
+        ended.push_back(storage::GetRun(db, waiter.run).project());
+      }
     }
   });
   if (absl::IsAborted(stored)) {
@@ -374,6 +384,7 @@ void Scheduler::Finish(const std::shared_ptr<Job>& job) {
   if (!stored.ok()) return Abandon(job, stored);
   Drop(job);
   ++progress_;
+  for (const std::string& project : ended) on_run_done_(project);
 }
 
 void Scheduler::Abandon(const std::shared_ptr<Job>& job, const absl::Status& why) {

@@ -28,10 +28,13 @@ namespace lanewise {
 class Scheduler : public TaskSource {
  public:
   Scheduler(storage::Database& database, TaskQueue& queue, const Toolchains& toolchains,
-            int workers, size_t max_queued_modules);
+            int workers, size_t max_queued_modules,
+            std::function<void(const std::string& project)> on_run_done);
 
-  // Records a run and starts it. The batch must be normalised, with its modules uploaded.
-  absl::StatusOr<storage::RunId> Start(const v1::Batch& batch, bool durable);
+  // Adds a batch to the run that has `key`, or to a new one, and starts it. The batch must be
+  // normalised, with its modules uploaded.
+  absl::StatusOr<storage::RunId> Start(const v1::Batch& batch,
+                                       const std::optional<std::string>& key, bool durable);
   // Starts again the runs that the database has as unfinished.
   absl::Status Resume();
   absl::Status Cancel(storage::RunId run);
@@ -62,8 +65,8 @@ class Scheduler : public TaskSource {
   };
 
   // Finishes the run's modules whose results are stored, and returns jobs for the others.
-  std::vector<std::shared_ptr<Job>> FinishFromCache(storage::Connection& db,
-                                                    storage::RunId run) const;
+  std::vector<std::shared_ptr<Job>> FinishFromCache(storage::Connection& db, storage::RunId run,
+                                                    int shard) const;
 
   // All of these are called with `mutex_` held.
   void Enqueue(const std::vector<std::shared_ptr<Job>>& jobs);
@@ -85,6 +88,7 @@ class Scheduler : public TaskSource {
   const Toolchains& toolchains_;
   const int workers_;
   const size_t max_queued_modules_;
+  const std::function<void(const std::string&)> on_run_done_;
 
   absl::Mutex mutex_;
   absl::flat_hash_map<std::string, std::shared_ptr<Job>> jobs_;

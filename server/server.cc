@@ -11,6 +11,7 @@
 #include "proto/digest.h"
 #include "proto/status.h"
 #include "server/service.h"
+#include "server/tracking/tracker_thread.h"
 #include "worker/pool/toolchain.h"
 #include "worker/queue/local_queue.h"
 
@@ -28,13 +29,18 @@ struct Server::Parts {
   Parts(ServerOptions server_options, std::unique_ptr<storage::Database> opened)
       : options(std::move(server_options)),
         database(std::move(opened)),
+        access(*database, /*enforced=*/options.listen.has_value()),
+        tracker(*database),
         toolchains(options.toolchains),
-        scheduler(*database, queue, toolchains, options.engines, options.max_queued_modules),
+        scheduler(*database, queue, toolchains, options.engines, options.max_queued_modules,
+                  [this](const std::string& project) { tracker.RunEnded(project); }),
         workers(options.engines, toolchains, queue, scheduler),
-        service(options, *database, toolchains, scheduler) {}
+        service(options, *database, access, toolchains, scheduler) {}
 
   ServerOptions options;
   std::unique_ptr<storage::Database> database;
+  Access access;
+  TrackerThread tracker;
   Toolchains toolchains;
   LocalQueue queue;
   Scheduler scheduler;

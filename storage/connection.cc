@@ -1,5 +1,8 @@
 #include "storage/connection.h"
 
+#include <re2/re2.h>
+#include <sqlite3.h>
+
 #include <stdexcept>
 
 #include "google/protobuf/io/coded_stream.h"
@@ -14,6 +17,22 @@ void Merge(std::string_view bytes, google::protobuf::MessageLite& message) {
   google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(bytes.data()),
                                             bytes.size());
   if (!message.MergeFromCodedStream(&in)) throw std::runtime_error("a stored message is damaged");
+}
+
+// `text REGEXP pattern`, for which SQLite has the syntax but no function.
+void Regexp(sqlite3_context* context, int, sqlite3_value** arguments) {
+  auto text = [&](int i) {
+    const auto* data = reinterpret_cast<const char*>(sqlite3_value_text(arguments[i]));
+    return re2::StringPiece(data, sqlite3_value_bytes(arguments[i]));
+  };
+  const auto* kept = static_cast<const RE2*>(sqlite3_get_auxdata(context, 0));
+  std::unique_ptr<RE2> made =
+      kept == nullptr ? std::make_unique<RE2>(text(0), RE2::Quiet) : nullptr;
+  sqlite3_result_int(context, RE2::PartialMatch(text(1), kept != nullptr ? *kept : *made) ? 1 : 0);
+  if (made != nullptr) {
+    sqlite3_set_auxdata(context, 0, made.release(),
+                        [](void* old) { delete static_cast<RE2*>(old); });
+  }
 }
 
 }  // namespace
@@ -38,7 +57,9 @@ void Query::MergeCompressedInto(int column, google::protobuf::MessageLite& messa
 }
 
 Connection::Connection(const std::string& path)
-    : sqlite_(path, SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, kBusyMilliseconds) {}
+    : sqlite_(path, SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, kBusyMilliseconds) {
+  sqlite_.createFunction("regexp", 2, /*abDeterministic=*/true, nullptr, Regexp);
+}
 
 SQLite::Statement& Connection::Prepared(const std::string& sql) {
   auto found = statements_.find(sql);

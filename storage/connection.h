@@ -29,6 +29,10 @@ struct Bytes {
   std::string_view value;
 };
 
+inline std::optional<Bytes> AsBytes(const std::optional<std::string>& bytes) {
+  return bytes ? std::optional(Bytes{*bytes}) : std::nullopt;
+}
+
 // A statement with its arguments, and then its current row.
 class Query {
  public:
@@ -59,6 +63,7 @@ class Query {
 
   bool IsNull(int column) const { return statement_.isColumnNull(column); }
   int64_t Integer(int column) const { return statement_.getColumn(column).getInt64(); }
+  int Int(int column) const { return statement_.getColumn(column).getInt(); }
   std::string Text(int column) const { return std::string(View(column)); }
   // Valid until the next row.
   std::string_view View(int column) const;
@@ -92,6 +97,11 @@ class Connection {
   std::optional<int64_t> Integer(const std::string& sql, const Arguments&... arguments) {
     Query query = Select(sql, arguments...);
     return query.Next() && !query.IsNull(0) ? std::optional(query.Integer(0)) : std::nullopt;
+  }
+
+  // For text that is put together for one use, and so is not worth keeping.
+  std::unique_ptr<SQLite::Statement> PrepareOnce(const std::string& sql) {
+    return std::make_unique<SQLite::Statement>(sqlite_, sql);
   }
 
   SQLite::Database& sqlite() { return sqlite_; }

@@ -16,6 +16,8 @@
 namespace lanewise::storage {
 namespace {
 
+constexpr size_t kMaxIdleReaders = 4;
+
 // SQLite gives its other files the mode of this one.
 absl::Status CreatePrivately(const std::filesystem::path& path) {
   std::error_code ignored;  // If it matters, so will the error of `open`.
@@ -56,7 +58,12 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::
     sqlite3_db_config(connection->sqlite().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1,
                       nullptr);
   }));
-  ASSIGN_OR_RETURN(const bool current, database->Read(CheckSchema));
+  const absl::StatusOr<bool> current = database->Read(CheckSchema);
+  if (absl::IsFailedPrecondition(current.status())) {
+    return absl::FailedPreconditionError(
+        absl::StrFormat("the database %s: %s", path.string(), current.status().message()));
+  }
+  RETURN_IF_ERROR(current.status());
   RETURN_IF_ERROR(database->Guard([&] {
     sqlite3_db_config(connection->sqlite().getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0,
                       nullptr);
@@ -65,21 +72,41 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(const std::filesystem::
         "PRAGMA journal_size_limit = 67108864; PRAGMA cache_size = -16384");
     UseWriteAheadLog(*connection);
   }));
-  if (!current) RETURN_IF_ERROR(database->Write(Migrate));
+  if (!*current) RETURN_IF_ERROR(database->Write(Migrate));
   return database;
 }
 
-absl::Status Database::Run(Mode mode, const std::function<void(Connection&)>& body) {
-  absl::MutexLock lock(&mutex_);
+absl::Status Database::Run(Mode mode, const Work& body) {
+  if (mode != Mode::kSnapshot) {
+    absl::MutexLock lock(&mutex_);
+    return RunOn(*connection_, mode, body);
+  }
+  std::unique_ptr<Connection> reader;
+  if (absl::MutexLock lock(&readers_mutex_); !idle_readers_.empty()) {
+    reader = std::move(idle_readers_.back());
+    idle_readers_.pop_back();
+  }
+  if (reader == nullptr) {
+    RETURN_IF_ERROR(Guard([&] {
+      reader = std::make_unique<Connection>(path_);
+      reader->sqlite().exec("PRAGMA query_only = ON; PRAGMA cache_size = -16384");
+    }));
+  }
+  absl::Status status = RunOn(*reader, mode, body);
+  absl::MutexLock lock(&readers_mutex_);
+  if (idle_readers_.size() < kMaxIdleReaders) idle_readers_.push_back(std::move(reader));
+  return status;
+}
+
+absl::Status Database::RunOn(Connection& db, Mode mode, const Work& body) const {
   return Guard([&] {
-    Connection& db = *connection_;
     if (mode == Mode::kDurable) db.sqlite().exec("PRAGMA synchronous = FULL");
     const absl::Cleanup restore = [&] {
       if (sqlite3_get_autocommit(db.sqlite().getHandle()) == 0) db.sqlite().tryExec("ROLLBACK");
       if (mode == Mode::kDurable) db.sqlite().tryExec("PRAGMA synchronous = NORMAL");
     };
-    db.Execute(mode == Mode::kRead ? "BEGIN" : "BEGIN IMMEDIATE");
-    body(db);
+    db.Execute(mode < Mode::kWrite ? "BEGIN" : "BEGIN IMMEDIATE");
+    if (absl::Status status = body(db); !status.ok()) throw Failure{status};
     db.Execute("COMMIT");
   });
 }
@@ -92,14 +119,12 @@ absl::Status Database::Guard(const std::function<void()>& body) const {
     body();
     return absl::OkStatus();
   } catch (const Failure& failure) {
-    return absl::IsFailedPrecondition(failure.status)
-               ? describe(failure.status.code(), std::string(failure.status.message()))
-               : failure.status;
+    return failure.status;
   } catch (const SQLite::Exception& error) {
     return describe(error.getErrorCode() == SQLITE_FULL ? absl::StatusCode::kResourceExhausted
                                                         : absl::StatusCode::kInternal,
                     error.what());
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     return describe(absl::StatusCode::kDataLoss, error.what());
   }
 }

@@ -1,7 +1,9 @@
 #include "storage/eviction.h"
 
+#include <vector>
+
 #include "absl/time/clock.h"
-#include "lanewise/v1/service.pb.h"
+#include "lanewise/v1/run.pb.h"
 #include "storage/connection.h"
 
 namespace lanewise::storage {
@@ -12,30 +14,13 @@ constexpr absl::Duration kAbandoned = absl::Hours(24);
 
 // Runs a DELETE that returns the size of each row.
 template <typename... Arguments>
-int64_t Free(Connection& db, ProjectId project, const std::string& sql, const Arguments&... more) {
-  int64_t rows = 0;
+void Free(Connection& db, ProjectId project, const std::string& sql, const Arguments&... more) {
   int64_t bytes = 0;
-  for (Query row = db.Select(sql, project, more...); row.Next(); ++rows) bytes += row.Integer(0);
+  for (Query row = db.Select(sql, project, more...); row.Next();) bytes += row.Integer(0);
   Charge(db, project, -bytes);
-  return rows;
 }
 
-void CollectGarbage(Connection& db, ProjectId project, int64_t before) {
-  Free(db, project, R"sql(
-      DELETE FROM module_results WHERE project_id = ?
-        AND NOT EXISTS (SELECT 1 FROM run_modules WHERE result_id = module_results.id)
-      RETURNING bytes)sql");
-  Free(db, project, R"sql(
-      DELETE FROM function_results WHERE project_id = ? AND created_at <= ?
-        AND NOT EXISTS (SELECT 1 FROM module_functions WHERE function_result_id = function_results.id)
-      RETURNING bytes)sql",
-       before);
-  Free(db, project, R"sql(
-      DELETE FROM sources WHERE project_id = ? AND created_at <= ?
-        AND NOT EXISTS (SELECT 1 FROM run_modules WHERE source_id = sources.id)
-      RETURNING length(content))sql",
-       before);
-}
+int64_t Ago(absl::Duration time) { return absl::ToUnixSeconds(absl::Now() - time); }
 
 }  // namespace
 
@@ -43,21 +28,66 @@ void Charge(Connection& db, ProjectId project, int64_t bytes) {
   db.Execute("UPDATE projects SET bytes = bytes + ? WHERE id = ?", bytes, project);
 }
 
+int64_t ProjectBytes(Connection& db, ProjectId project) {
+  return *db.Integer("SELECT bytes FROM projects WHERE id = ?", project);
+}
+
+void DeleteRun(Connection& db, ProjectId project, int64_t run) {
+  // What this run used is garbage at once if no other run uses it.
+  db.Execute(R"sql(
+      UPDATE sources SET created_at = 0
+      WHERE created_at > ? AND id IN (SELECT source_id FROM run_modules WHERE run_id = ?))sql",
+             Ago(kAbandoned), run);
+  Free(db, project, "DELETE FROM runs WHERE project_id = ? AND id = ? RETURNING (modules + 1) * ?",
+       run, kReferenceBytes);
+}
+
+void CollectGarbage(Connection& db, ProjectId project, absl::Duration grace) {
+  const std::string references =
+      "FROM runs JOIN run_modules ON run_id = runs.id WHERE project_id = ?1";
+  const std::string unused =
+      "module_results WHERE project_id = ?1 AND id NOT IN (SELECT coalesce(result_id, 0) " +
+      references + ")";
+  db.Execute(R"sql(
+      UPDATE function_results SET created_at = 0 WHERE created_at > ?2 AND id IN (
+        SELECT function_result_id FROM module_functions WHERE module_result_id IN (SELECT id FROM )sql" +
+                 unused + "))",
+             project, Ago(grace));
+  Free(db, project, "DELETE FROM " + unused + " RETURNING bytes");
+  Free(db, project, R"sql(
+      DELETE FROM function_results WHERE project_id = ?1 AND created_at <= ?2 AND id NOT IN (
+        SELECT function_result_id FROM module_results m
+        JOIN module_functions ON module_result_id = m.id WHERE project_id = ?1)
+      RETURNING bytes)sql",
+       Ago(grace));
+  Free(db, project,
+       "DELETE FROM sources WHERE project_id = ?1 AND created_at <= ?2 AND id NOT IN (SELECT "
+       "source_id " +
+           references + ") RETURNING length(content)",
+       Ago(grace));
+  db.Execute(R"sql(
+      DELETE FROM units WHERE project_id = ?
+        AND NOT EXISTS (SELECT 1 FROM run_modules WHERE unit_id = units.id))sql",
+             project);
+}
+
 void EvictOldRuns(Connection& db, ProjectId project, int64_t max_bytes, absl::Duration grace) {
-  auto size = [&] { return *db.Integer("SELECT bytes FROM projects WHERE id = ?", project); };
-  if (size() <= max_bytes) return;
-  const int64_t before = absl::ToUnixSeconds(absl::Now() - grace);
-  const int64_t abandoned = absl::ToUnixSeconds(absl::Now() - kAbandoned);
-  // Collecting garbage scans the project, so runs go an eighth at a time.
-  for (int64_t deleted = 1; deleted > 0 && size() > max_bytes / 4 * 3;) {
-    deleted = Free(db, project, R"sql(
-        DELETE FROM runs WHERE id IN (
-          SELECT id FROM runs WHERE project_id = ?1 AND updated_at <= iif(state = ?2, ?3, ?4)
-          ORDER BY id LIMIT (SELECT 1 + count(*) / 8 FROM runs WHERE project_id = ?1))
-        RETURNING (modules + 1) * ?5)sql",
-                   int{v1::Run::STATE_RUNNING}, abandoned, before, kReferenceBytes);
-    CollectGarbage(db, project, before);
+  if (ProjectBytes(db, project) <= max_bytes) return;
+  std::vector<int64_t> old;
+  for (Query row = db.Select("SELECT id FROM runs WHERE project_id = ? AND updated_at <= iif(state "
+                             "= ?, ?, ?) ORDER BY id",
+                             project, int{v1::Run::STATE_RUNNING}, Ago(kAbandoned), Ago(grace));
+       row.Next();) {
+    old.push_back(row.Integer(0));
   }
+  // Collecting garbage scans the project, so runs go an eighth at a time.
+  size_t next = 0;
+  do {
+    for (const size_t end = std::min(old.size(), next + 1 + (old.size() / 8)); next < end; ++next) {
+      DeleteRun(db, project, old[next]);
+    }
+    CollectGarbage(db, project, grace);
+  } while (next < old.size() && ProjectBytes(db, project) > max_bytes / 4 * 3);
 }
 
 }  // namespace lanewise::storage

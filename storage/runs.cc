@@ -1,6 +1,9 @@
 #include "storage/runs.h"
 
-#include "absl/strings/str_cat.h"
+#include <map>
+
+#include "absl/strings/str_join.h"
+#include "proto/metrics.h"
 #include "storage/connection.h"
 #include "storage/eviction.h"
 
@@ -11,38 +14,111 @@ constexpr int kRunning = v1::Run::STATE_RUNNING;
 constexpr int kDone = v1::Run::STATE_DONE;
 constexpr int kCancelled = v1::Run::STATE_CANCELLED;
 
-}  // namespace
+// Joins run ?1's modules, as m, to their shards, as s, and keeps shard ?2 or all.
+const std::string kModulesOfShard = R"sql(
+    JOIN run_shards s ON s.run_id = m.run_id AND m.position - s.first_position BETWEEN 0 AND s.modules - 1
+    WHERE m.run_id = ?1 AND ?2 IN (0, s.shard))sql";
 
-RunId CreateRun(Connection& db, ProjectId project, const v1::Batch& batch) {
-  db.Execute("INSERT INTO runs (project_id, state, modules, limits) VALUES (?, ?, ?, ?)", project,
-             batch.modules().empty() ? kDone : kRunning, batch.modules_size(), batch.limits());
-  const RunId run = db.sqlite().getLastInsertRowid();
-  for (int position = 0; const v1::Module& module : batch.modules()) {
-    db.Execute(
-        "INSERT INTO run_modules (run_id, position, name, source_id, options) VALUES (?, ?, ?, ?, "
-        "?)",
-        run, position++, module.name(), GetSource(db, project, module.digest()).id,
-        module.options());
+void RecordOrigin(Connection& db, ProjectId project, const v1::Origin& origin) {
+  for (const v1::Commit& commit : origin.commits()) {
+    db.Execute("INSERT OR IGNORE INTO commits VALUES (?, ?, ?, ?)", project, commit.id(),
+               absl::StrJoin(commit.parents(), " "), commit.subject());
   }
-  Charge(db, project, kReferenceBytes * (batch.modules_size() + 1));
-  return run;
+  db.Execute(R"sql(
+      UPDATE projects SET main_branch = iif(?1 = '', main_branch, ?1),
+                          main_head = iif(?2 = '' AND ?1 IN ('', main_branch), main_head, ?2)
+      WHERE id = ?3 AND (?1 != '' OR ?2 != ''))sql",
+             origin.main_branch(), origin.main_head(), project);
 }
 
-v1::Run GetRun(Connection& db, RunId run) {
-  Query row = db.Select(R"sql(
-      SELECT name, state, modules, finished_modules, compiled_functions, reused_functions
-      FROM runs JOIN projects ON projects.id = project_id WHERE runs.id = ?)sql",
-                        run);
-  if (!row.Next()) throw Failure{absl::NotFoundError(absl::StrCat("there is no run ", run))};
-  v1::Run message;
-  message.set_id(run);
-  message.set_project(row.Text(0));
-  message.set_state(static_cast<v1::Run::State>(row.Integer(1)));
-  message.set_modules(row.Integer(2));
-  message.set_finished_modules(row.Integer(3));
-  message.mutable_work()->set_compiled_functions(row.Integer(4));
-  message.mutable_work()->set_reused_functions(row.Integer(5));
-  return message;
+// A cancelled run also loses the shards that it did not finish.
+void RemoveShard(Connection& db, ProjectId project, RunId run, int shard) {
+  const std::string doomed = R"sql(
+      SELECT shard FROM run_shards s WHERE run_id = ?1 AND (shard = ?2 OR (
+        (SELECT state FROM runs WHERE id = ?1) = ?3 AND EXISTS (
+          SELECT 1 FROM run_modules WHERE run_id = ?1 AND finish_order IS NULL
+            AND position - s.first_position BETWEEN 0 AND s.modules - 1))))sql";
+  db.Execute("DELETE FROM run_shards WHERE run_id = ?1 AND shard IN (" + doomed + ")", run, shard,
+             kCancelled);
+  const int removed = db.Execute(R"sql(
+      DELETE FROM run_modules WHERE run_id = ?1 AND NOT EXISTS (
+        SELECT 1 FROM run_shards s
+        WHERE s.run_id = ?1 AND position - first_position BETWEEN 0 AND modules - 1))sql",
+                                 run);
+  Charge(db, project, -removed * kReferenceBytes);
+  db.Execute("DELETE FROM run_totals WHERE run_id = ?", run);
+  db.Execute(
+      "UPDATE runs SET tracked_against = NULL WHERE project_id = ? AND ? IN (id, tracked_against)",
+      project, run);
+  db.Execute(R"sql(
+      UPDATE runs SET compiled_functions = 0, (modules, finished_modules, failed_modules, reused_functions) = (
+        SELECT count(*), count(r.id), total(failed), total(functions)
+        FROM run_modules LEFT JOIN module_results r ON r.id = result_id WHERE run_id = ?1)
+      WHERE id = ?1 AND ?2 > 0)sql",
+             run, removed);
+}
+
+int64_t FindOrCreateUnit(Connection& db, ProjectId project, const v1::Module& module) {
+  if (auto id = db.Integer("SELECT id FROM units WHERE project_id = ? AND name = ? AND options = ?",
+                           project, module.name(), module.options())) {
+    return *id;
+  }
+  db.Execute("INSERT INTO units (project_id, name, options) VALUES (?, ?, ?)", project,
+             module.name(), module.options());
+  return db.sqlite().getLastInsertRowid();
+}
+
+bool EndIfFinished(Connection& db, RunId run) {
+  if (db.Execute("UPDATE runs SET state = ? WHERE id = ? AND finished_modules = modules", kDone,
+                 run) == 0) {
+    return false;
+  }
+  for (const v1::Totals& totals : SumTotals(db, run)) {
+    db.Execute("INSERT INTO run_totals SELECT ?, id, ?, ? FROM configurations WHERE label = ?", run,
+               totals.functions(), totals.metrics(), totals.configuration());
+  }
+  return true;
+}
+
+}  // namespace
+
+RunId AddBatch(Connection& db, ProjectId project, const v1::Batch& batch,
+               const std::optional<std::string>& key) {
+  const v1::Origin& origin = batch.origin();
+  RecordOrigin(db, project, origin);
+  const int shard = std::max(origin.shard(), 1U);
+  std::optional<RunId> run =
+      db.Integer("SELECT id FROM runs WHERE project_id = ? AND key = ?", project, AsBytes(key));
+  if (run) {
+    RemoveShard(db, project, *run, shard);
+  } else {
+    db.Execute(R"sql(
+        INSERT INTO runs (project_id, key, state, commit_id, branch, ci_url, shards, limits, policy)
+        VALUES (?, ?, ?, ?, ?, '', ?, '', ''))sql",
+               project, AsBytes(key), kRunning, origin.commit(), origin.branch(),
+               std::max(origin.shards(), 1U));
+    run = db.sqlite().getLastInsertRowid();
+    Charge(db, project, kReferenceBytes);
+  }
+
+  int64_t position = *db.Integer("SELECT next_position FROM runs WHERE id = ?", run);
+  db.Execute("INSERT INTO run_shards VALUES (?, ?, ?, ?)", run, shard, position,
+             batch.modules_size());
+  for (const v1::Module& module : batch.modules()) {
+    db.Execute("INSERT INTO run_modules (run_id, position, unit_id, source_id) VALUES (?, ?, ?, ?)",
+               run, position++, FindOrCreateUnit(db, project, module),
+               GetSource(db, project, module.digest()).id);
+  }
+  db.Execute(R"sql(
+      UPDATE runs SET state = ?2, modules = modules + ?3, next_position = ?4, ci_url = ?5, limits = ?6,
+                      policy = ?7, updated_at = unixepoch(),
+                      received_shards = (SELECT count(*) FROM run_shards WHERE run_id = ?1)
+      WHERE id = ?1)sql",
+             run, kRunning, batch.modules_size(), position, origin.ci_url(), batch.limits(),
+             origin.policy());
+  Charge(db, project, kReferenceBytes * batch.modules_size());
+  EndIfFinished(db, *run);
+  return *run;
 }
 
 std::vector<RunId> UnfinishedRuns(Connection& db) {
@@ -54,42 +130,43 @@ std::vector<RunId> UnfinishedRuns(Connection& db) {
   return runs;
 }
 
-std::vector<PendingModule> PendingModules(Connection& db, RunId run) {
+std::vector<PendingModule> PendingModules(Connection& db, RunId run, int shard) {
   std::vector<PendingModule> modules;
   Query row = db.Select(R"sql(
       SELECT position, runs.project_id, digest, size, options, limits
-      FROM run_modules JOIN runs ON runs.id = run_id JOIN sources ON sources.id = source_id
-      WHERE run_id = ? AND finish_order IS NULL)sql",
-                        run);
+      FROM run_modules m JOIN runs ON runs.id = m.run_id JOIN sources ON sources.id = source_id
+      JOIN units ON units.id = unit_id)sql" +
+                            kModulesOfShard + " AND finish_order IS NULL ORDER BY position",
+                        run, shard);
   while (row.Next()) {
-    PendingModule& module =
-        modules.emplace_back(PendingModule{.run = run,
-                                           .position = static_cast<int>(row.Integer(0)),
-                                           .project = row.Integer(1),
-                                           .digest = row.Text(2),
-                                           .size = row.Integer(3)});
+    PendingModule& module = modules.emplace_back(PendingModule{.run = run,
+                                                               .position = row.Int(0),
+                                                               .project = row.Integer(1),
+                                                               .digest = row.Text(2),
+                                                               .size = row.Integer(3)});
     row.MergeInto(4, module.options);
     row.MergeInto(5, module.limits);
   }
   return modules;
 }
 
-void FinishModule(Connection& db, RunId run, int position, const StoredModule& result,
+bool FinishModule(Connection& db, RunId run, int position, const StoredModule& result,
                   int compiled) {
   const std::optional<int64_t> order =
-      db.Integer("SELECT finished_modules + 1 FROM runs WHERE id = ? AND state = ?", run, kRunning);
+      db.Integer("SELECT last_finish + 1 FROM runs WHERE id = ? AND state = ?", run, kRunning);
   if (!order || db.Execute(R"sql(
       UPDATE run_modules SET result_id = ?, finish_order = ?
       WHERE run_id = ? AND position = ? AND result_id IS NULL)sql",
                            result.id, order, run, position) == 0) {
-    return;
+    return false;
   }
   db.Execute(R"sql(
-      UPDATE runs SET finished_modules = ?1, state = iif(?1 = modules, ?2, state),
-                      compiled_functions = compiled_functions + ?3,
-                      reused_functions = reused_functions + ?4, updated_at = unixepoch()
-      WHERE id = ?5)sql",
-             order, kDone, compiled, result.functions - compiled, run);
+      UPDATE runs SET last_finish = ?, finished_modules = finished_modules + 1,
+                      failed_modules = failed_modules + ?, compiled_functions = compiled_functions + ?,
+                      reused_functions = reused_functions + ?, updated_at = unixepoch()
+      WHERE id = ?)sql",
+             order, result.failed, compiled, result.functions - compiled, run);
+  return EndIfFinished(db, run);
 }
 
 void CancelRun(Connection& db, RunId run) {
@@ -97,18 +174,50 @@ void CancelRun(Connection& db, RunId run) {
              kCancelled, run, kRunning);
 }
 
-std::vector<FinishedModule> FinishedModules(Connection& db, RunId run, int skip) {
+std::vector<FinishedModule> FinishedModules(Connection& db, RunId run, int shard, int64_t after) {
   std::vector<FinishedModule> modules;
   Query row = db.Select(R"sql(
-      SELECT position, name, result_id FROM run_modules INDEXED BY run_modules_by_finish
-      WHERE run_id = ? AND finish_order > ? ORDER BY finish_order)sql",
-                        run, skip);
+      SELECT finish_order, position - first_position, name, result_id
+      FROM run_modules m INDEXED BY run_modules_by_finish JOIN units ON units.id = unit_id)sql" +
+                            kModulesOfShard + " AND finish_order > ?3 ORDER BY finish_order",
+                        run, shard, after);
   while (row.Next()) {
-    modules.push_back({.position = static_cast<int>(row.Integer(0)),
-                       .name = row.Text(1),
-                       .result = row.Integer(2)});
+    modules.push_back({.order = row.Integer(0),
+                       .index = row.Int(1),
+                       .name = row.Text(2),
+                       .result = row.Integer(3)});
   }
   return modules;
+}
+
+bool HasPendingModules(Connection& db, RunId run, int shard) {
+  return db
+      .Integer("SELECT 1 FROM run_modules m INDEXED BY run_modules_by_finish" + kModulesOfShard +
+                   " AND finish_order IS NULL",
+               run, shard)
+      .has_value();
+}
+
+std::vector<v1::Totals> SumTotals(Connection& db, RunId run) {
+  std::map<std::string, v1::Totals> sums;
+  Query row = db.Select(R"sql(
+      SELECT label, counted_functions, totals FROM run_modules
+      JOIN module_results r ON r.id = result_id JOIN configurations c ON c.id = configuration_id
+      WHERE run_id = ? AND gpu != '')sql",
+                        run);
+  while (row.Next()) {
+    v1::Totals& sum = sums[row.Text(0)];
+    sum.set_functions(sum.functions() + row.Integer(1));
+    v1::Metrics metrics;
+    row.MergeInto(2, metrics);
+    AddMetrics(metrics, *sum.mutable_metrics());
+  }
+  std::vector<v1::Totals> totals;
+  for (auto& [label, sum] : sums) {
+    sum.set_configuration(label);
+    totals.push_back(std::move(sum));
+  }
+  return totals;
 }
 
 }  // namespace lanewise::storage

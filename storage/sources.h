@@ -13,6 +13,13 @@ class Connection;
 
 using ProjectId = int64_t;
 
+// The name of the scratch project for callers who are confined to the project `scope`, or of the
+// common one if `scope` is empty. No user's project can have such a name.
+inline std::string ScratchProject(const std::string& scope) {
+  return scope.empty() ? "" : "\n" + scope;
+}
+inline bool IsScratch(const std::string& project) { return project.empty() || project[0] == '\n'; }
+
 std::optional<ProjectId> FindProject(Connection& db, const std::string& name);
 ProjectId FindOrCreateProject(Connection& db, const std::string& name);
 

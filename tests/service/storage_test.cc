@@ -60,7 +60,7 @@ TEST(Database, ANewMetricGetsItsColumn) {
   EmbeddedService service;
   Connection(service.database())
       .sqlite()
-      .exec("ALTER TABLE function_results DROP COLUMN wait_instructions");
+      .exec("DROP VIEW v_functions; ALTER TABLE function_results DROP COLUMN wait_instructions");
   service.Restart();
   service.Analyze("define void @f() { ret void }", ForGpu("gfx900"));
   EXPECT_EQ(Ask(service.database(), "SELECT wait_instructions FROM function_results"), 1);

@@ -1,0 +1,26 @@
+// What makes a function the same one from run to run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lanewise/v1/report.pb.h"
+#include "storage/results.h"
+
+namespace lanewise {
+
+// From the effective options or, for a module that failed before it had any, those asked for.
+storage::Configuration ConfigurationOf(const v1::ModuleResult& module, const v1::Options& options);
+
+// The label without the parts that a comparison is across.
+std::string LabelWithout(const storage::Configuration& configuration, bool toolchain,
+                         bool selector);
+
+// Drops the suffixes that change from build to build.
+std::string StableSymbol(std::string symbol);
+
+// One for each function, all distinct: those that would be the same are numbered "#2", "#3".
+std::vector<std::string> FunctionIdentities(const v1::ModuleResult& module,
+                                            const v1::Options& options);
+
+}  // namespace lanewise
