@@ -13,6 +13,12 @@ endif()
 
 option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
+# With the base directory set, several checkouts share one cache.
+find_program(CCACHE ccache)
+if(PROJECT_IS_TOP_LEVEL AND CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
