@@ -12,6 +12,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_ENGINE_ONLY "Build only an engine, for the LLVM that LLVM_DIR names" OFF)
 
 # With the base directory set, several checkouts share one cache.
 find_program(CCACHE ccache)
@@ -21,11 +22,16 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Llvm.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(worker/analysis)
 add_subdirectory(worker/codegen)
 add_subdirectory(worker/engine)
+if(LANEWISE_ENGINE_ONLY)
+  return()
+endif()
+
 add_subdirectory(worker/queue)
 add_subdirectory(worker/pool)
 add_subdirectory(storage)

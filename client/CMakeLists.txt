@@ -1,5 +1,5 @@
 lanewise_layer(client
-  SOURCES client.cc files.cc inputs.cc sidecar.cc upload.cc
+  SOURCES client.cc files.cc inputs.cc lit_script.cc run_lines.cc sidecar.cc upload.cc
   USES lanewise_rpc)
 
 add_subdirectory(report)

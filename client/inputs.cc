@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "client/files.h"
+#include "proto/digest.h"
+#include "proto/status.h"
 #include "proto/text.h"
 
 namespace lanewise {
@@ -55,6 +57,14 @@ Input Input::FromBytes(std::string name, std::string content, v1::Options option
 
 Input Input::FromFile(const fs::path& path, v1::Options options) {
   return {.name = ValidText(path.string()), .source = path, .options = std::move(options)};
+}
+
+absl::StatusOr<std::string> Input::Read() const {
+  if (const auto* failure = std::get_if<absl::Status>(&source)) return *failure;
+  if (const auto* path = std::get_if<fs::path>(&source)) return ReadFile(*path);
+  const auto& content = std::get<std::string>(source);
+  RETURN_IF_ERROR(CheckModuleSize(content.size()));
+  return content;
 }
 
 std::vector<Input> FindInputs(std::span<const std::string> paths, const v1::Options& options) {

@@ -18,6 +18,9 @@ struct Input {
   // A file, which is read when it is sent, along with Triton's .json if there is one beside it.
   static Input FromFile(const std::filesystem::path& path, v1::Options options = {});
 
+  // The module's bytes.
+  absl::StatusOr<std::string> Read() const;
+
   std::string name;
   // The status is for an input that is already known to be unreadable.
   std::variant<std::string, std::filesystem::path, absl::Status> source;

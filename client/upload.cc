@@ -1,6 +1,5 @@
 #include "client/upload.h"
 
-#include "client/files.h"
 #include "client/sidecar.h"
 #include "proto/digest.h"
 #include "proto/notes.h"
@@ -13,15 +12,10 @@ namespace {
 constexpr size_t kGroupBytes = 8 << 20;
 
 absl::StatusOr<std::string> Read(const Input& input, v1::Options& options) {
-  if (const auto* failure = std::get_if<absl::Status>(&input.source)) return *failure;
-  if (const auto* content = std::get_if<std::string>(&input.source)) {
-    RETURN_IF_ERROR(CheckModuleSize(content->size()));
-    return *content;
-  }
-  const auto& path = std::get<std::filesystem::path>(input.source);
-  ASSIGN_OR_RETURN(std::string content, ReadFile(path));
-  if (!options.has_sidecar()) {
-    ASSIGN_OR_RETURN(std::optional<v1::Sidecar> sidecar, ReadSidecar(path));
+  ASSIGN_OR_RETURN(std::string content, input.Read());
+  const auto* path = std::get_if<std::filesystem::path>(&input.source);
+  if (path != nullptr && !options.has_sidecar() && !options.as_llc()) {
+    ASSIGN_OR_RETURN(std::optional<v1::Sidecar> sidecar, ReadSidecar(*path));
     if (sidecar) *options.mutable_sidecar() = *std::move(sidecar);
   }
   return content;

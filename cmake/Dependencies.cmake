@@ -31,6 +31,13 @@ endfunction()
 
 lanewise_static_package(third_party_base protobuf absl_statusor absl_status absl_str_format
   absl_strings absl_flat_hash_map absl_flat_hash_set absl_synchronization absl_time)
+lanewise_static_package(third_party_seccomp libseccomp)
+find_program(PROTOC protoc REQUIRED)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--build-id=sha1)
+if(LANEWISE_ENGINE_ONLY)
+  return()
+endif()
+
 lanewise_static_package(third_party_grpc grpc++ protobuf)
 lanewise_static_package(third_party_re2 re2)
 lanewise_static_package(third_party_zstd libzstd)
@@ -39,15 +46,4 @@ find_library(GRPC_REFLECTION_ARCHIVE libgrpc++_reflection.a REQUIRED)
 find_library(SQLITECPP_ARCHIVE libSQLiteCpp.a REQUIRED)
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
-lanewise_static_package(third_party_seccomp libseccomp)
-find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
-
-find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
-llvm_map_components_to_libnames(llvm_libraries
-  AMDGPUAsmParser AMDGPUCodeGen AMDGPUDesc AMDGPUInfo IRReader MIRParser)
-add_library(third_party_llvm INTERFACE)
-target_include_directories(third_party_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(third_party_llvm INTERFACE ${llvm_libraries})
-
-add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,--build-id=sha1)

@@ -8,6 +8,9 @@
 
 namespace lanewise {
 
+// An engine's file has an ELF note of this name, which tells it from other programs.
+inline constexpr char kEngineNoteName[] = "Lanewise";
+
 // A socket for the messages of engine.proto. It is not standard output, to which input can write.
 inline constexpr int kEngineSocketFd = 3;
 // A file in memory that holds an `EngineProgress`.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_format.h"
+#include "proto/expectation.h"
 #include "proto/notes.h"
 #include "server/tracking/identity.h"
 
@@ -215,6 +216,7 @@ storage::ModuleRecord ModuleJob::Finish(const v1::Options& options, const std::s
                           [](const auto& entry) { return IsRepeatable(entry.second); })) {
     result.key = key;
   }
+  ApplyExpectation(options.expectation(), result.headings);
   result.configuration = ConfigurationOf(result.headings, options);
   result.identities = FunctionIdentities(result.headings, options);
   return result;

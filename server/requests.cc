@@ -50,6 +50,7 @@ absl::StatusOr<v1::Module> NormalizeModule(const v1::Module& module) {
   if (asked.ByteSizeLong() > kMaxOptionsBytes) return invalid("its options are over 64 KiB");
   if (asked.opt_level() > 3) return invalid("opt_level is 0, 1, 2 or 3");
   if (!v1::Stage_IsValid(asked.stage())) return invalid("this server has no such stage");
+  if (!v1::Expectation_IsValid(asked.expectation())) return invalid("it has no such expectation");
   if (v1::Options::GetReflection()->GetUnknownFields(asked).field_count() > 0) {
     return invalid("it has options that this server does not know: upgrade the server");
   }

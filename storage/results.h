@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "lanewise/v1/engine.pb.h"
+#include "lanewise/v1/service.pb.h"
 #include "storage/blob.h"
 #include "storage/sources.h"
 

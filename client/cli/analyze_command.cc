@@ -68,7 +68,7 @@ class AnalyzeCommand : public Command {
     v1::Options options = compile_.ToOptions();
     options.set_stage(stage_.ToStage());
     for (const std::string& name : functions_) options.add_functions(ValidText(name));
-    const std::vector<Input> inputs = FindInputs(paths_, options);
+    const std::vector<Input> inputs = compile_.FindInputs(paths_, options);
 
     const bool json = format_ == "json";
     text_.style = StyleFor(stdout);

@@ -14,8 +14,8 @@ namespace {
 
 // llc's long options have one dash, and -O may have an equals sign.
 void RespellLlcOptions(std::vector<std::string>& arguments) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"-mcpu", "-mtriple", "-mattr", "-global-isel", "-filetype"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"-mcpu", "-mtriple", "-mattr", "-global-isel", "-filetype", "-verify-machineinstrs"});
   for (size_t i = 0; i < arguments.size() && arguments[i] != "--"; ++i) {
     std::string& argument = arguments[i];
     if (argument == "--llc-option") {
@@ -53,6 +53,11 @@ void Flags::List(const std::string& names, const std::string& value, std::vector
                  const std::string& help) {
   CLI::Option* option = Finish(app_.add_option(names, into, help), value, group_);
   option->allow_extra_args(option->get_positional());
+}
+
+void Flags::OptionalList(const std::string& name, const std::string& value,
+                         std::vector<std::string>& into, const std::string& help) {
+  app_.add_option(name, into, help)->type_name(value);
 }
 
 void Flags::Choice(const std::string& names, const std::vector<std::string>& choices,

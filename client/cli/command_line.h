@@ -32,6 +32,9 @@ class Flags {
   // As a positional argument it takes all that are left; as an option it can be repeated.
   void List(const std::string& names, const std::string& value, std::vector<std::string>& into,
             const std::string& help);
+  // A positional list that may be empty.
+  void OptionalList(const std::string& name, const std::string& value,
+                    std::vector<std::string>& into, const std::string& help);
   // The default is the first choice.
   void Choice(const std::string& names, const std::vector<std::string>& choices, std::string& into,
               const std::string& help);

@@ -10,6 +10,7 @@ namespace lanewise {
 std::unique_ptr<Command> MakeAnalyzeCommand();
 std::unique_ptr<Command> MakeCompileCommand();
 std::unique_ptr<Command> MakeServeCommand();
+std::unique_ptr<Command> MakeToolchainsCommand();
 std::unique_ptr<Command> MakeWhyCommand();
 
 }  // namespace lanewise

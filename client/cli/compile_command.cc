@@ -15,7 +15,7 @@ class CompileCommand : public Command {
     flags.Text("file", "FILE", file_, "A module, or - for standard input");
     flags.Text("-o,--output", "OUT", output_, "Where to write (default: standard output)");
     flags.Choice("--filetype", {"auto", "asm", "obj"}, file_type_, "auto is obj if OUT ends in .o");
-    compile_.Declare(flags);
+    compile_.DeclareForOneModule(flags);
     service_.Declare(flags);
   }
 

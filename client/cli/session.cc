@@ -24,6 +24,11 @@ std::filesystem::path DataDirectory() {
   return data.is_absolute() ? data / "lanewise" : "";
 }
 
+std::filesystem::path ToolchainDirectory() {
+  const std::filesystem::path data = DataDirectory();
+  return data.empty() ? data : data / "toolchains";
+}
+
 void LocalServiceFlags::Declare(Flags& flags) {
   const v1::Limits limits = DefaultLimits();
   flags.Group("Service");
@@ -45,7 +50,7 @@ absl::StatusOr<ServerOptions> LocalServiceFlags::ToOptions() const {
   if (database.empty() && data.empty())
     return absl::InvalidArgumentError("HOME is not set: pass --db FILE");
   options.database = database.empty() ? data / "lanewise.db" : std::filesystem::path(database);
-  if (!data.empty()) options.toolchains = data / "toolchains";
+  options.toolchains = ToolchainDirectory();
   options.engines = engines.value_or(AvailableCores());
   if (max_task_seconds) options.limits.set_max_task_seconds(*max_task_seconds);
   if (max_task_mib) options.limits.set_max_task_mib(*max_task_mib);

@@ -13,6 +13,7 @@ namespace lanewise {
 
 // Where the default database and the added toolchains are. Empty if HOME is not set.
 std::filesystem::path DataDirectory();
+std::filesystem::path ToolchainDirectory();
 
 // The options of a service in this process.
 struct LocalServiceFlags {

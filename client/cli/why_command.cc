@@ -48,7 +48,7 @@ class WhyCommand : public Command {
     flags.Group("Report");
     flags.Choice("--format", {"text", "json"}, format_, "JSON has every step in full");
     stage_.Declare(flags);
-    compile_.Declare(flags);
+    compile_.DeclareForOneModule(flags);
     service_.Declare(flags);
   }
 

@@ -181,11 +181,14 @@ std::string ModuleText(const v1::ModuleResult& module, const TextOptions& option
 }
 
 std::string LlcArguments(const v1::Target& target) {
-  std::string text = absl::StrFormat("-mtriple=%s -mcpu=%s", target.triple(), target.cpu());
+  std::string text;
+  if (!target.triple().empty()) absl::StrAppend(&text, " -mtriple=", target.triple());
+  if (!target.cpu().empty()) absl::StrAppend(&text, " -mcpu=", target.cpu());
   if (!target.features().empty()) absl::StrAppend(&text, " -mattr=", target.features());
   absl::StrAppend(&text, " -O", target.opt_level(), target.global_isel() ? " -global-isel" : "");
   for (const std::string& option : target.llc_options()) absl::StrAppend(&text, " ", option);
-  return text;
+  if (!target.variant().empty()) absl::StrAppend(&text, " [", target.variant(), "]");
+  return text.substr(1);
 }
 
 std::string NoteText(const v1::Note& note, const Style& style) {

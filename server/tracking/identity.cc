@@ -17,23 +17,25 @@ storage::Configuration ConfigurationOf(const v1::ModuleResult& module, const v1:
   v1::Target target = module.target();
   if (!module.has_target()) {
     target.set_triple(options.mtriple());
+    target.set_cpu(options.mcpu());
     target.set_features(options.mattr());
     target.set_opt_level(options.has_opt_level() ? options.opt_level() : 3);
     target.set_global_isel(options.global_isel());
     *target.mutable_llc_options() = options.llc_options();
   }
-  // llc's own default GPU has no name.
-  const std::string gpu = !module.has_target()   ? ""
-                          : target.cpu().empty() ? "default"
-                                                 : target.cpu();
+  // With `as_llc` the options alone settle the target, and llc's own default GPU has no name.
+  const std::string gpu = !module.has_target() && !options.as_llc() ? ""
+                          : target.cpu().empty()                    ? "default"
+                                                                    : target.cpu();
   std::string label = absl::StrCat(gpu.empty() ? options.mcpu() + "?" : gpu, " ",
                                    options.toolchain(), target.global_isel() ? kGlobalIsel : "");
   if (target.opt_level() != 3) absl::StrAppend(&label, " -O", target.opt_level());
   if (!target.features().empty()) absl::StrAppend(&label, " -mattr=", target.features());
-  if (!target.triple().empty() && target.triple() != "amdgcn-amd-amdhsa") {
+  if (!target.triple().empty() && (options.as_llc() || target.triple() != "amdgcn-amd-amdhsa")) {
     absl::StrAppend(&label, " -mtriple=", target.triple());
   }
   for (const std::string& option : target.llc_options()) absl::StrAppend(&label, " ", option);
+  if (!options.variant().empty()) absl::StrAppend(&label, " [", options.variant(), "]");
   return {.label = label,
           .gpu = gpu,
           .toolchain = options.toolchain(),

@@ -111,8 +111,7 @@ std::optional<std::string> RunFileCheck(const std::string& test, const std::stri
 // Spellings that differ between the tests' versions of LLVM and this one.
 std::string Respell(const std::string& test) {
   const llvm::Regex attribute_group("(CHECK.*) #[0-9]+$");
-  const llvm::Regex upgraded(
-      "(CHECK.* )%[^ ]+ = call i32 @llvm.amdgcn.atomic.cond.sub.*");
+  const llvm::Regex upgraded("(CHECK.* )%[^ ]+ = call i32 @llvm.amdgcn.atomic.cond.sub.*");
   std::string text;
   for (llvm::StringRef line : llvm::split(test, '\n')) {
     text += upgraded.sub("\\1{{%[^ ]+}} = atomicrmw", attribute_group.sub("\\1", line)) + "\n";

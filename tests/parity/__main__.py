@@ -15,11 +15,11 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Iterator
 
-from tests.parity import llc_output, opt_output
+from tests.parity import opt_output
+from tests.parity.code import Json, compare_code, read_llc, symbols
 
-Json = dict[str, Any]
 FILES_PER_CALL = 20
 
 
@@ -84,10 +84,7 @@ class Check:
         if errors:
             return "compared", [f"llc compiles it, but: {errors[0]['message']}"]
 
-        assembly = compiled.stdout.decode(errors="replace")
-        reference = llc_output.read_functions(assembly)
-        llc_output.evaluate_figures(
-            reference, assembly, [self.tool("llvm-mc"), f"-triple={target['triple']}", *machine])
+        reference = read_llc(compiled.stdout.decode(errors="replace"), target, self.arguments.llvm)
         printed = subprocess.run(
             [self.tool("opt"), triple, *machine, "-passes=print<uniformity>", "-disable-output",
              module["name"]], capture_output=True, text=True, errors="replace").stderr
@@ -119,31 +116,6 @@ class Check:
             if fresh != cached:
                 keys = [key for key in fresh.keys() | cached if fresh.get(key) != cached.get(key)]
                 yield f"@{fresh['name']}: from a warm cache, {', '.join(keys)} differ"
-
-
-def symbols(module: Json) -> Iterator[tuple[str, Json]]:
-    """Each function with the name that llc's comments and opt give it."""
-    for function in module["functions"]:
-        yield "" if function["name"].isdigit() else function["name"], function
-
-
-def compare_code(module: Json, reference: dict[str, llc_output.Function]) -> Iterator[str]:
-    for name, function in symbols(module):
-        if not name:
-            continue
-        theirs = reference.get(name)
-        if (theirs is None) != (function["isa"] == ""):
-            yield f"@{name}: only {'Lanewise' if theirs is None else 'llc'} has code"
-        if theirs is None or function["isa"] == "":
-            continue
-        code = llc_output.instructions(function["isa"].partition("\n")[2])
-        if code != theirs.code:
-            first = next((pair for pair in zip(code, theirs.code) if pair[0] != pair[1]), "length")
-            yield f"@{name}: the ISA differs: {first}"
-        for metric in llc_output.FIGURES.keys() | theirs.figures.keys():
-            ours = function["metrics"].get(metric)
-            if theirs.figures.get(metric) != (None if ours is None else str(ours)):
-                yield f"@{name}: {metric} is {ours}, and {theirs.figures.get(metric)} in llc"
 
 
 def compare_verdicts(module: Json, reference: dict[str, opt_output.Divergent]) -> Iterator[str]:

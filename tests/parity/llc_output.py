@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 FIGURES = {
-    "sgprs": r"^; TotalNumSgprs: (.*)",
+    "sgprs": r"^; (?:Total)?NumSgprs: (.*)",
     "vgprs": r"^; NumVgprs: (.*)",
     "agprs": r"^; NumAgprs: (.*)",
     "scratch_bytes": r"^; ScratchSize: (.*)",

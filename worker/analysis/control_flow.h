@@ -95,7 +95,8 @@ ControlFlow NumberControlFlow(const std::vector<const BlockT*>& blocks, const Cy
   for (BlockId id = 0; id < blocks.size(); ++id) {
     for (const BlockT* next : successors(blocks[id]))
       numbered[id].successors.push_back(number(next));
-    if (const auto* node = dominators.getNode(blocks[id])) {
+    // LLVM 19 takes no constant machine block.
+    if (const auto* node = dominators.getNode(const_cast<BlockT*>(blocks[id]))) {
       numbered[id].dominator_in = node->getDFSNumIn();
       numbered[id].dominator_out = node->getDFSNumOut();
     }

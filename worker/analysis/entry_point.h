@@ -4,6 +4,11 @@
 
 namespace lanewise {
 
+inline bool IsKernel(const llvm::Function& function) {
+  return function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL ||
+         function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
+}
+
 // A kernel or a shader: a function that the hardware starts, and nothing calls.
 inline bool IsEntryPoint(const llvm::Function& function) {
   switch (function.getCallingConv()) {

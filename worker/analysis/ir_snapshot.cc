@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/GenericUniformityImpl.h"
 #include "llvm/IR/CFG.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"

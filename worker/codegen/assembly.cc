@@ -73,6 +73,9 @@ void ReadFigure(llvm::StringRef line, llvm::StringMap<llvm::StringRef>& figures)
       size_t at = line.find(("." + suffix).str());
       if (at != llvm::StringRef::npos) figures[suffix] = line.substr(at).split(", ").second;
     }
+  } else if (line.consume_front("\t\t.amdhsa_uses_dynamic_stack ")) {
+    // Where LLVM writes no symbols, this is the only sign.
+    figures.try_emplace("has_dyn_sized_stack", line);
   } else if (line.consume_front("; ")) {
     llvm::StringRef name = line.take_while(llvm::isAlnum);
     llvm::StringRef value = line.drop_front(name.size()).ltrim(" :=");

@@ -11,6 +11,7 @@
 #include "worker/codegen/analysis_observers.h"
 #include "worker/codegen/assembly.h"
 #include "worker/codegen/instruction_classes.h"
+#include "worker/codegen/llvm_compat.h"
 #include "worker/codegen/occupancy.h"
 #include "worker/codegen/pipeline.h"
 #include "worker/codegen/plan.h"
@@ -23,10 +24,9 @@
 namespace lanewise {
 namespace {
 
-constexpr std::string_view kAssemblyPrinter = "AMDGPU Assembly Printer";
-
 // LLVM would compile it as a call to an external function.
-std::optional<v1::Error> CheckIntrinsics(const FunctionNode& node) {
+std::optional<v1::Error> CheckIntrinsics(const FunctionNode& node, const v1::Options& options) {
+  if (options.as_llc()) return std::nullopt;
   for (const llvm::Function* callee : node.undefined_callees) {
     if (!IsUnknownIntrinsic(*callee)) continue;
     return MakeError(
@@ -82,8 +82,9 @@ class UnitCompiler {
     subject.result.set_name(ReportedName(function));
     subject.result.set_uses_dynamic_lds(node.uses_dynamic_lds && IsEntryPoint(function));
     subject.dynamic_lds_bytes = DynamicLdsBytes(node, loaded_.options);
-    subject.may_have_no_code = function.isDiscardableIfUnused();
-    if (auto error = CheckIntrinsics(node)) *subject.result.mutable_error() = *std::move(error);
+    subject.may_have_no_code = function.isDiscardableIfUnused() || loaded_.options.as_llc();
+    if (auto error = CheckIntrinsics(node, loaded_.options))
+      *subject.result.mutable_error() = *std::move(error);
   }
 
   void AnalyzeInput(const engine::CompileWork& work) {
@@ -147,13 +148,13 @@ class UnitCompiler {
       Subject* subject = Find(function);
       return subject != nullptr ? &subject->machine_metrics : nullptr;
     });
-    pipeline_.Before(kAssemblyPrinter, ObserveMachine([this](const llvm::MachineFunction& code) {
+    pipeline_.Before(Pipeline::kPrinter, ObserveMachine([this](const llvm::MachineFunction& code) {
                        if (Subject* subject = Find(code.getFunction())) {
                          subject->text_begin = pipeline_.output().size();
                          subject->launch = Launch::For(*loaded_.machine, code.getFunction());
                        }
                      }));
-    pipeline_.After(kAssemblyPrinter, ObserveMachine([this](const llvm::MachineFunction& code) {
+    pipeline_.After(Pipeline::kPrinter, ObserveMachine([this](const llvm::MachineFunction& code) {
                       if (Subject* subject = Find(code.getFunction())) {
                         subject->text_end = pipeline_.output().size();
                       }
@@ -185,8 +186,9 @@ class UnitCompiler {
     v1::FunctionResult& result = subject.result;
     if (!subject.launch) {
       if (subject.may_have_no_code) {
-        *result.add_notes() = MakeNote(
-            v1::Note::KIND_NO_CODE, "it has no code of its own: it is unused, inlined or external");
+        *result.add_notes() =
+            MakeNote(v1::Note::KIND_NO_CODE,
+                     "it has no code of its own: it is unused, inlined, external or dropped");
       } else {
         *result.mutable_error() =
             MakeError(v1::Error::KIND_CODEGEN, "LLVM deletes this function without saying why");
@@ -201,7 +203,7 @@ class UnitCompiler {
     };
     v1::Metrics& metrics = *result.mutable_metrics();
     metrics.MergeFrom(subject.machine_metrics);
-    if (auto value = figure("TotalNumSgprs")) metrics.set_sgprs(*value);
+    if (auto value = figure(kSgprsFigure)) metrics.set_sgprs(*value);
     if (auto value = figure("NumVgprs")) metrics.set_vgprs(*value);
     if (auto value = figure("NumAgprs")) metrics.set_agprs(*value);
     if (auto value = figure("ScratchSize")) metrics.set_scratch_bytes(*value);
@@ -257,7 +259,8 @@ v1::CompileResponse EmitModule(LoadedModule& loaded, v1::FileType file_type) {
   *response.mutable_target() = loaded.result.target();
   *response.mutable_notes() = loaded.result.notes();
   for (const FunctionNode& node : graph) {
-    if (auto error = CheckIntrinsics(node)) return fail(*error, node.function->getName());
+    if (auto error = CheckIntrinsics(node, loaded.options))
+      return fail(*error, node.function->getName());
   }
 
   Pipeline pipeline(loaded);

@@ -6,24 +6,12 @@
 #include "llvm/IR/Function.h"
 #include "llvm/Support/Regex.h"
 #include "proto/text.h"
+#include "worker/codegen/llvm_compat.h"
 
 namespace lanewise {
 namespace {
 
 constexpr size_t kMaxMessageBytes = 2000;
-
-const llvm::DiagnosticInfoWithLocationBase* WithLocation(const llvm::DiagnosticInfo& info) {
-  switch (info.getKind()) {
-    case llvm::DK_GenericWithLoc:
-    case llvm::DK_RegAllocFailure:
-    case llvm::DK_ResourceLimit:
-    case llvm::DK_StackSize:
-    case llvm::DK_Unsupported:
-      return static_cast<const llvm::DiagnosticInfoWithLocationBase*>(&info);
-    default:
-      return llvm::dyn_cast<llvm::DiagnosticInfoOptimizationBase>(&info);
-  }
-}
 
 // Leaves out the source line, which a cached result must not hold.
 std::string Message(const llvm::DiagnosticInfo& info) {

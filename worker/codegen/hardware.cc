@@ -3,6 +3,7 @@
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/TargetParser.h"
+#include "worker/codegen/llvm_compat.h"
 
 namespace lanewise {
 
@@ -34,7 +35,7 @@ Hardware Hardware::For(const llvm::TargetMachine& machine, const llvm::Function&
 
   gpu.max_workgroup_lds_bytes = 32768;
   for (unsigned size : {65536, 163840, 327680}) {
-    if (has("addressablelocalmemorysize" + std::to_string(size))) {
+    if (has(kLdsSizeFeature + std::to_string(size))) {
       gpu.max_workgroup_lds_bytes = size;
     }
   }

@@ -6,48 +6,27 @@
 
 #include "absl/strings/str_format.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/CodeGen/LinkAllCodegenComponents.h"
 #include "llvm/InitializePasses.h"
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Support/TargetSelect.h"
+#include "proto/llc_options.h"
 #include "proto/status.h"
 
 namespace lanewise {
 namespace {
 
-struct Refusal {
-  const char* names;  // A regular expression.
-  const char* reason;
-};
-
-constexpr auto kRefusals = std::to_array<Refusal>({
-    {"mcpu|mattr|mtriple|march|O[0-9]?|global-isel|filetype|o",
-     "Lanewise has an option of its own for that"},
-    {"(start|stop)-(before|after)|run-pass|passes|enable-new-pm",
-     "the figures need llc's whole pipeline"},
-    {"h|help.*|version|(print|view|dot|time|debug|stats|pass-remarks|opt-bisect|save-stats).*|"
-     ".*-(print|dump|view)(-.*)?",
-     "an engine has nowhere to write what it prints"},
-    {"load.*|.*-(file|path|profile)|.*basic-block-sections", "an engine cannot open files"},
-    {"disable-auto-upgrade-debug-info", "Lanewise checks debug information itself"},
-});
-
-llvm::StringRef OptionName(llvm::StringRef option) { return option.ltrim('-').split('=').first; }
-
 absl::Status CheckOption(const std::string& option) {
-  auto refuse = [&](const char* reason) {
+  auto refuse = [&](std::string_view reason) {
     return absl::InvalidArgumentError(
-        absl::StrFormat("--llc-option %s is refused: %s", option, reason));
+        absl::StrFormat("--llc-option %s is refused: %s", option, std::string(reason)));
   };
   if (!option.starts_with('-')) return refuse("write each option as -name or -name=value");
-  llvm::StringRef name = OptionName(option);
-  for (const Refusal& refusal : kRefusals) {
-    if (llvm::Regex(absl::StrFormat("^(%s)$", refusal.names)).match(name)) {
-      return refuse(refusal.reason);
-    }
-  }
+  const std::string_view name = LlcOptionName(option);
+  if (std::optional<std::string_view> reason = LlcOptionRefusal(name)) return refuse(*reason);
   auto found = llvm::cl::getRegisteredOptions().find(name);
   if (found == llvm::cl::getRegisteredOptions().end()) {
     return refuse("LLVM's code generator has no such option");
@@ -90,10 +69,10 @@ absl::Status SetUpLlvm(const engine::Setup& setup) {
 }
 
 bool ActsPerFunction(std::string_view llc_option) {
-  constexpr auto kNames = std::to_array<llvm::StringRef>(
+  constexpr auto kNames = std::to_array<std::string_view>(
       {"amdgpu-sched-strategy", "denormal-fp-math", "denormal-fp-math-f32", "fp-contract",
-       "global-isel-abort", "new-reg-bank-select", "verify-machineinstrs"});
-  return llvm::is_contained(kNames, OptionName(llc_option));
+       "global-isel-abort", "march", "new-reg-bank-select", "verify-machineinstrs"});
+  return llvm::is_contained(kNames, LlcOptionName(llc_option));
 }
 
 }  // namespace lanewise

@@ -4,6 +4,7 @@
 #include "proto/notes.h"
 #include "proto/status.h"
 #include "worker/codegen/hardware.h"
+#include "worker/codegen/llvm_compat.h"
 #include "worker/codegen/module_reader.h"
 #include "worker/codegen/target.h"
 
@@ -29,17 +30,18 @@ absl::StatusOr<std::unique_ptr<LoadedModule>> LoadedModule::Load(std::string_vie
   loaded->diagnostics = diagnostics.get();
   loaded->context.setDiagnosticHandler(std::move(diagnostics));
 
-  absl::StatusOr<ParsedModule> parsed = ParseModule(content, options.mtriple(), loaded->context);
+  absl::StatusOr<ParsedModule> parsed = ParseModule(content, options, loaded->context);
   if (!parsed.ok()) return WithFirstError(parsed.status(), *loaded->diagnostics);
   loaded->module = std::move(parsed->module);
   llvm::Module& module = *loaded->module;
   ASSIGN_OR_RETURN(loaded->machine, ResolveTarget(module, options, loaded->result));
   RETURN_IF_ERROR(VerifyModule(module));
   v1::Target& target = *loaded->result.mutable_target();
-  llvm::codegen::setFunctionAttributes(target.cpu(), target.features(), module);
+  llvm::codegen::setFunctionAttributes(target.cpu(), loaded->machine->getTargetFeatureString(),
+                                       module);
 
   if (parsed->machine_parser != nullptr) {
-    loaded->machine_functions = std::make_unique<llvm::MachineModuleInfo>(loaded->machine.get());
+    loaded->machine_functions = MakeMachineModuleInfo(*loaded->machine);
     if (parsed->machine_parser->parseMachineFunctions(module, *loaded->machine_functions)) {
       return WithFirstError(absl::InvalidArgumentError("the machine IR is not valid"),
                             *loaded->diagnostics);

@@ -29,8 +29,7 @@ bool HasDynamicLds(const FunctionNode& node) {
            argument.getType()->getPointerAddressSpace() == llvm::AMDGPUAS::LOCAL_ADDRESS;
   };
   return llvm::any_of(node.variables, is_unsized) ||
-         (node.function->hasKernelCallingConv() &&
-          llvm::any_of(node.function->args(), is_lds_pointer));
+         (IsKernel(*node.function) && llvm::any_of(node.function->args(), is_lds_pointer));
 }
 
 bool HoldsBarrier(const llvm::Type* type) {
@@ -183,6 +182,13 @@ class GraphBuilder {
           function.hasAvailableExternallyLinkage() || !function.hasName() ||
           LooksUnoptimized(function)) {
         return true;
+      }
+      // Only `as_llc` lets in functions for different GPUs. The first one sets the module's XNACK.
+      for (const char* name : {"target-cpu", "target-features"}) {
+        if (loaded_.options.as_llc() &&
+            function.getFnAttribute(name) != nodes_.front().function->getFnAttribute(name)) {
+          return true;
+        }
       }
       // LLVM copies these into the TargetMachine, where they linger for the next function.
       for (const char* name : {"approx-func-fp-math", "no-infs-fp-math", "no-nans-fp-math",

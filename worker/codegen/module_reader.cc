@@ -4,6 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -15,6 +16,7 @@
 #include "llvm/Support/SourceMgr.h"
 #include "proto/status.h"
 #include "proto/text.h"
+#include "worker/codegen/llvm_compat.h"
 
 namespace lanewise {
 namespace {
@@ -131,16 +133,23 @@ void RestoreKernels(llvm::Module& module) {
 
 }  // namespace
 
-absl::StatusOr<ParsedModule> ParseModule(std::string_view content, const std::string& triple,
+absl::StatusOr<ParsedModule> ParseModule(std::string_view content, const v1::Options& options,
                                          llvm::LLVMContext& context) {
   RETURN_IF_ERROR(CheckFileKind(content));
+  const std::string& triple = options.mtriple();
   const llvm::Triple forced(triple.empty() ? "" : llvm::Triple::normalize(triple));
-  RETURN_IF_ERROR(CheckTriple(forced, /*from_option=*/true));
+  const bool has_march = !llvm::codegen::getMArch().empty();
+  if (has_march && !options.as_llc()) {
+    return Invalid("--llc-option -march is refused: pass --mtriple");
+  }
+  if (!has_march) RETURN_IF_ERROR(CheckTriple(forced, /*from_option=*/true));
 
   absl::Status own_triple;
   auto layout = [&](llvm::StringRef named, llvm::StringRef) -> std::optional<std::string> {
-    if (triple.empty()) own_triple = CheckTriple(llvm::Triple(named), /*from_option=*/false);
-    return llvm::Triple("amdgcn-amd-amdhsa").computeDataLayout();
+    if (triple.empty() && !has_march) {
+      own_triple = CheckTriple(llvm::Triple(named), /*from_option=*/false);
+    }
+    return AmdgcnDataLayout();
   };
 
   const bool is_bitcode = llvm::identify_magic(content) == llvm::file_magic::bitcode;
@@ -164,8 +173,8 @@ absl::StatusOr<ParsedModule> ParseModule(std::string_view content, const std::st
     return Invalid("the bitcode is damaged, or comes from an incompatible LLVM: " +
                    error.getMessage().str());
   }
-  if (!triple.empty()) parsed.module->setTargetTriple(forced);
-  RestoreKernels(*parsed.module);
+  if (!triple.empty()) SetTriple(*parsed.module, forced);
+  if (!options.as_llc()) RestoreKernels(*parsed.module);
   return parsed;
 }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "lanewise/v1/options.pb.h"
 #include "llvm/CodeGen/MIRParser/MIRParser.h"
 #include "llvm/IR/Module.h"
 
@@ -18,8 +19,8 @@ struct ParsedModule {
 };
 
 // Reads text IR, bitcode or the IR part of machine IR. As in llc, the data layout becomes AMDGPU's
-// and a non-empty `triple` replaces the module's. A module for another target is an error.
-absl::StatusOr<ParsedModule> ParseModule(std::string_view content, const std::string& triple,
+// and `mtriple` replaces the module's. A module for another target is an error.
+absl::StatusOr<ParsedModule> ParseModule(std::string_view content, const v1::Options& options,
                                          llvm::LLVMContext& context);
 
 // Runs LLVM's verifier, and drops debug information that is broken or outdated, as llc does.

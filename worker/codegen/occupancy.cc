@@ -6,6 +6,7 @@
 #include "llvm/IR/Function.h"
 #include "llvm/Support/MathExtras.h"
 #include "proto/text.h"
+#include "worker/codegen/llvm_compat.h"
 #include "worker/codegen/target.h"
 
 namespace lanewise {
@@ -49,7 +50,7 @@ unsigned WavesByGroups(const Launch& launch, uint64_t lds_bytes) {
 
 Launch Launch::For(const llvm::TargetMachine& machine, const llvm::Function& function) {
   const Hardware gpu = Hardware::For(machine, function);
-  bool is_graphics = IsEntryPoint(function) && !function.hasKernelCallingConv() &&
+  bool is_graphics = IsEntryPoint(function) && !IsKernel(function) &&
                      function.getCallingConv() != llvm::CallingConv::AMDGPU_CS;
   auto [low_text, high_text] =
       function.getFnAttribute("amdgpu-flat-work-group-size").getValueAsString().split(',');
@@ -60,11 +61,12 @@ Launch Launch::For(const llvm::TargetMachine& machine, const llvm::Function& fun
     low = 1;
     high = is_graphics ? gpu.wave_size : kMaxWorkgroupSize;
   }
-  return {.gpu = gpu,
-          .min_group_waves = llvm::divideCeil(low, gpu.wave_size),
-          .max_group_waves = llvm::divideCeil(high, gpu.wave_size),
-          .max_group_size = high,
-          .waves_per_eu = function.getFnAttribute("amdgpu-waves-per-eu").getValueAsString().str()};
+  return {
+      .gpu = gpu,
+      .min_group_waves = llvm::divideCeil(kOccupancyOfBestGroupSize ? low : high, gpu.wave_size),
+      .max_group_waves = llvm::divideCeil(high, gpu.wave_size),
+      .max_group_size = high,
+      .waves_per_eu = function.getFnAttribute("amdgpu-waves-per-eu").getValueAsString().str()};
 }
 
 void ExplainOccupancy(const Launch& launch, uint32_t vector_registers,

@@ -1,10 +1,9 @@
 #include "worker/codegen/pipeline.h"
 
-#include "llvm/Analysis/RuntimeLibcallInfo.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/PassInfo.h"
 #include "llvm/PassRegistry.h"
+#include "worker/codegen/llvm_compat.h"
 
 namespace lanewise {
 namespace {
@@ -61,16 +60,13 @@ void Pipeline::Run(llvm::CodeGenFileType file_type) {
   auto listen = [this](bool on) {
     return ObserveModule([=, this](auto&) { loaded_.diagnostics->ListenForRemovals(on); });
   };
-  Before(Diagnostics::kRemovalPass, listen(true));
-  After(Diagnostics::kRemovalPass, listen(false));
+  if (!loaded_.options.as_llc()) {
+    Before(Diagnostics::kRemovalPass, listen(true));
+    After(Diagnostics::kRemovalPass, listen(false));
+  }
 
   llvm::TargetMachine& machine = *loaded_.machine;
-  const llvm::TargetOptions& options = machine.Options;
-  const llvm::Triple& triple = machine.getTargetTriple();
-  add(new llvm::TargetLibraryInfoWrapperPass(llvm::TargetLibraryInfoImpl(triple, options.VecLib)));
-  add(new llvm::RuntimeLibraryInfoWrapper(triple, options.ExceptionModel, options.FloatABIType,
-                                          options.EABIVersion, options.MCOptions.ABIName,
-                                          options.VecLib));
+  AddLibraryInfo(machine, *loaded_.module, *this);
   if (machine.addPassesToEmitFile(*this, stream, nullptr, file_type, /*DisableVerify=*/false)) {
     loaded_.context.emitError("the target cannot write this kind of file");
     return;
@@ -81,6 +77,10 @@ void Pipeline::Run(llvm::CodeGenFileType file_type) {
 
 void Pipeline::add(llvm::Pass* pass) {
   if (pass->getAsImmutablePass() != nullptr) return PassManager::add(pass);
+  // Left to the manager, a module analysis would come between the printer and its observers.
+  if (pass->getPassName() == llvm::StringRef(kPrinter)) {
+    if (llvm::Pass* analysis = MakeModuleAnalysisOfPrinter()) add(analysis);
+  }
 
   // Each run of function passes is applied to one function after another.
   bool per_function = pass->getPassKind() < llvm::PT_CallGraphSCC;

@@ -30,6 +30,8 @@ class Pipeline : private PipelineOutput, private llvm::legacy::PassManager {
  public:
   using MakeObserver = std::function<llvm::Pass*()>;
 
+  static constexpr std::string_view kPrinter = "AMDGPU Assembly Printer";
+
   explicit Pipeline(LoadedModule& loaded) : loaded_(loaded) {}
 
   // `pass` is the argument that `llc -debug-pass=Arguments` prints, or the name of a pass that has

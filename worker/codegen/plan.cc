@@ -78,6 +78,7 @@ void AssignKeys(const LoadedModule& loaded, std::span<const FunctionNode> graph,
   HashWriter settings;
   v1::Target target = loaded.result.target();
   target.clear_wave_size();  // It describes one function, and follows from that one's attributes.
+  target.clear_variant();
   settings.Text(target.SerializeAsString());
   settings.Number(std::max(loaded.options.stage(), v1::STAGE_INPUT));
   settings.Nested(hasher.OfSettings());

@@ -11,10 +11,12 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/TargetParser/Host.h"
 #include "llvm/TargetParser/TargetParser.h"
 #include "proto/notes.h"
 #include "proto/status.h"
 #include "proto/text.h"
+#include "worker/codegen/llvm_compat.h"
 
 namespace lanewise {
 namespace {
@@ -140,10 +142,10 @@ std::string Retarget(llvm::Module& module, const std::vector<Claim>& claims,
 
 void AssumeTriple(llvm::Module& module, v1::ModuleResult& result) {
   bool has_shader = llvm::any_of(module, [](const llvm::Function& function) {
-    return IsEntryPoint(function) && !function.hasKernelCallingConv();
+    return IsEntryPoint(function) && !IsKernel(function);
   });
   const char* triple = has_shader ? "amdgcn-amd-amdpal" : "amdgcn-amd-amdhsa";
-  module.setTargetTriple(llvm::Triple(triple));
+  SetTriple(module, llvm::Triple(triple));
   *result.add_notes() =
       MakeNote(v1::Note::KIND_ASSUMED_TRIPLE,
                absl::StrFormat("the module has no triple, so %s is assumed; --mtriple sets another",
@@ -175,22 +177,48 @@ absl::Status CheckFeatures(const llvm::MCSubtargetInfo& info, const Features& as
   return absl::OkStatus();
 }
 
+// Fills in the rest of `target`, whose triple, GPU and features are set.
 std::unique_ptr<llvm::TargetMachine> MakeMachine(const llvm::Module& module,
                                                  const llvm::Target& backend,
-                                                 const v1::Target& target) {
-  const llvm::Triple triple(target.triple());
-  llvm::TargetOptions options = llvm::codegen::InitTargetOptionsFromCodeGenFlags(triple);
-  options.MCOptions.AsmVerbose = true;
-  options.MCOptions.PreserveAsmComments = true;
-  options.MCOptions.MCUseDwarfDirectory = llvm::MCTargetOptions::DefaultDwarfDirectory;
-  options.BinutilsVersion = llvm::TargetMachine::parseBinutilsVersion("");
-  options.VerifyArgABICompliance = 0;
-  std::optional<llvm::CodeModel::Model> model = llvm::codegen::getExplicitCodeModel();
-  std::unique_ptr<llvm::TargetMachine> machine(backend.createTargetMachine(
-      triple, target.cpu(), target.features(), options, llvm::codegen::getExplicitRelocModel(),
-      model, *llvm::CodeGenOpt::getLevel(target.opt_level())));
-  if (!model && module.getCodeModel()) machine->setCodeModel(*module.getCodeModel());
+                                                 const llvm::Triple& triple,
+                                                 const v1::Options& options, v1::Target& target) {
+  target.set_opt_level(options.has_opt_level() ? options.opt_level() : 3);
+  target.set_global_isel(options.global_isel());
+  *target.mutable_llc_options() = options.llc_options();
+  target.set_llvm_version(LLVM_VERSION_STRING);
+  target.set_as_llc(options.as_llc());
+  target.set_variant(options.variant());
+  std::unique_ptr<llvm::TargetMachine> machine = MakeTargetMachine(
+      backend, triple, target.cpu(), absl::StrJoin(SplitFeatures(target.features()), ","),
+      *llvm::CodeGenOpt::getLevel(target.opt_level()));
+  if (!llvm::codegen::getExplicitCodeModel() && module.getCodeModel()) {
+    machine->setCodeModel(*module.getCodeModel());
+  }
   return machine;
+}
+
+absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> ResolveAsLlc(const llvm::Module& module,
+                                                                  const v1::Options& options,
+                                                                  v1::ModuleResult& result) {
+  llvm::Triple triple = TripleOf(module);
+  if (triple.str().empty()) triple = llvm::Triple(llvm::sys::getDefaultTargetTriple());
+  std::string error;
+  const llvm::Target* backend =
+      llvm::TargetRegistry::lookupTarget(llvm::codegen::getMArch(), triple, error);
+  if (backend == nullptr || !triple.isAMDGCN()) {
+    return Invalid("llc would compile this for %s, not for amdgcn: pass --mtriple", triple.str());
+  }
+  if (!options.mcpu().empty() &&
+      !MakeSubtargetInfo(*backend, triple)->isCPUStringValid(options.mcpu())) {
+    *result.add_notes() =
+        MakeNote(v1::Note::KIND_WARNING, absl::StrFormat("LLVM %s does not know %s, and ignores it",
+                                                         LLVM_VERSION_STRING, options.mcpu()));
+  }
+  v1::Target& target = *result.mutable_target();
+  target.set_triple(options.mtriple());
+  target.set_cpu(options.mcpu());
+  target.set_features(options.mattr());
+  return MakeMachine(module, *backend, triple, options, target);
 }
 
 }  // namespace
@@ -198,6 +226,10 @@ std::unique_ptr<llvm::TargetMachine> MakeMachine(const llvm::Module& module,
 absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> ResolveTarget(llvm::Module& module,
                                                                    const v1::Options& options,
                                                                    v1::ModuleResult& result) {
+  if (options.as_llc()) {
+    if (options.retarget()) return Invalid("--retarget does not go with --from-run-lines");
+    return ResolveAsLlc(module, options, result);
+  }
   ASSIGN_OR_RETURN(Claim chosen, ParseTargetId("--mcpu", options.mcpu()));
   llvm::append_range(chosen.features, SplitFeatures(options.mattr()));
   ASSIGN_OR_RETURN(const Claim sidecar, SidecarClaim(options.sidecar()));
@@ -228,23 +260,13 @@ absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> ResolveTarget(llvm::Module&
     return Invalid("%s names %s, which is not a GPU that LLVM %s knows (gfx942, gfx1100, …)",
                    chosen.who, chosen.cpu, LLVM_VERSION_STRING);
   }
-  if (module.getTargetTriple().str().empty()) AssumeTriple(module, result);
+  if (module.getTargetTriple().empty()) AssumeTriple(module, result);
 
-  v1::Target target;
-  target.set_triple(ValidText(module.getTargetTriple().str()));
-  target.set_cpu(chosen.cpu);
-  target.set_features(absl::StrJoin(chosen.features, ","));
-  target.set_opt_level(options.has_opt_level() ? options.opt_level() : 3);
-  target.set_global_isel(options.global_isel());
-  *target.mutable_llc_options() = options.llc_options();
-  target.set_llvm_version(LLVM_VERSION_STRING);
-
+  llvm::Triple triple = TripleOf(module);
   std::string unused;
-  const llvm::Target& backend =
-      *llvm::TargetRegistry::lookupTarget(module.getTargetTriple(), unused);
-  const std::unique_ptr<llvm::MCSubtargetInfo> info(
-      backend.createMCSubtargetInfo(module.getTargetTriple(), chosen.cpu, ""));
-  RETURN_IF_ERROR(CheckFeatures(*info, chosen.features, claims, result));
+  const llvm::Target& backend = *llvm::TargetRegistry::lookupTarget("", triple, unused);
+  RETURN_IF_ERROR(
+      CheckFeatures(*MakeSubtargetInfo(backend, triple), chosen.features, claims, result));
 
   // An empty attribute would make its function LLVM's generic GPU.
   for (llvm::Function& function : module) {
@@ -252,8 +274,11 @@ absl::StatusOr<std::unique_ptr<llvm::TargetMachine>> ResolveTarget(llvm::Module&
       function.removeFnAttr("target-cpu");
     }
   }
-  *result.mutable_target() = target;
-  return MakeMachine(module, backend, target);
+  v1::Target& target = *result.mutable_target();
+  target.set_triple(ValidText(triple.str()));
+  target.set_cpu(chosen.cpu);
+  target.set_features(absl::StrJoin(chosen.features, ","));
+  return MakeMachine(module, backend, triple, options, target);
 }
 
 }  // namespace lanewise

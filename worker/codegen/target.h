@@ -1,5 +1,5 @@
 // Settles which GPU a module is compiled for. LLVM guesses where it is not told, and follows the
-// module where the two disagree; here either is an error.
+// module where the two disagree; here either is an error, unless `Options.as_llc` is set.
 #pragma once
 
 #include <memory>

@@ -15,6 +15,14 @@
 #include "worker/engine/request_loop.h"
 #include "worker/engine/sandbox.h"
 
+// See `kEngineNoteName`.
+asm(R"(.pushsection .note.lanewise, "a", %note
+       .balign 4
+       .long 9, 0, 1
+       .asciz "Lanewise"
+       .balign 4
+       .popsection)");
+
 int main(int argc, char** argv) {
   using lanewise::EngineProgress;
   uint32_t max_mib = 0;

@@ -1,3 +1,6 @@
 lanewise_layer(pool
-  SOURCES engine_process.cc toolchain.cc worker_pool.cc
-  USES lanewise_proto lanewise_queue)
+  SOURCES elf_file.cc engine_files.cc engine_process.cc toolchain.cc worker_pool.cc
+  USES lanewise_proto lanewise_queue
+  PRIVATE_USES lanewise_rpc)
+set_source_files_properties(engine_files.cc PROPERTIES
+  COMPILE_DEFINITIONS LANEWISE_LIBRARY_ARCHITECTURE="${CMAKE_LIBRARY_ARCHITECTURE}")
