@@ -1,14 +1,20 @@
 find_package(GTest REQUIRED)
 
-# lanewise_test(NAME SOURCES file... USES target...) makes one test program of a folder's files.
-function(lanewise_test name)
+# lanewise_test_program(NAME SOURCES file... USES target...) makes a program for a check.
+function(lanewise_test_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
   add_executable(${name} ${arg_SOURCES})
-  target_link_libraries(${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name} PRIVATE ${arg_USES})
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name} PRIVATE LANEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Tests spend their time in the product, and compile much faster unoptimised.
   target_compile_options(${name} PRIVATE ${LANEWISE_WARNINGS} -O0)
+endfunction()
+
+# lanewise_test(NAME SOURCES file... USES target...) makes one test program of a folder's files.
+function(lanewise_test name)
+  lanewise_test_program(${ARGV})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
@@ -28,13 +34,19 @@ lanewise_test(service_test
 add_test(NAME end_to_end COMMAND /usr/bin/python3 -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 100)
 
+lanewise_test(analysis_test
+  SOURCES analysis/cases_test.cc analysis/findings_test.cc analysis/fixture.cc
+          analysis/instructions_test.cc analysis/uniformity_test.cc
+  USES lanewise_test_support lanewise_report)
+target_precompile_headers(analysis_test PRIVATE <gmock/gmock.h> <lanewise/v1/service.pb.h>)
+
 lanewise_test(oracle_test
-  SOURCES oracle/oracle_test.cc oracle/random_program.cc oracle/wave.cc
+  SOURCES analysis/unseen_values_test.cc oracle/oracle_test.cc oracle/random_program.cc
+          oracle/wave.cc
   USES lanewise_codegen)
 set_source_files_properties(oracle/wave.cc PROPERTIES COMPILE_OPTIONS -O1)
 
-add_executable(conformance conformance/llvm_format.cc conformance/main.cc)
-target_link_libraries(conformance PRIVATE lanewise_codegen LLVMFileCheck)
-target_include_directories(conformance PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(conformance PRIVATE LANEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_compile_options(conformance PRIVATE ${LANEWISE_WARNINGS} -O0)
+lanewise_test_program(conformance
+  SOURCES conformance/llvm_format.cc conformance/main.cc
+  USES lanewise_codegen LLVMFileCheck)
+lanewise_test_program(analysis-cost SOURCES bench/analysis_cost.cc USES lanewise_codegen)

@@ -66,7 +66,7 @@ class Printer {
     }
   }
 
-  void PrintBlock(const typename Context::BlockT& block, BlockId id) {
+  void PrintBlock(const Context::BlockT& block, BlockId id) {
     const Context& context = cycles_.getSSAContext();
     out_ << "\nBLOCK " << context.print(&block) << "\nDEFINITIONS\n";
     llvm::SmallVector<typename Context::ConstValueRefT> values;

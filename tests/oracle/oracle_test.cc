@@ -71,7 +71,7 @@ TEST(Oracle, CatchesTheFaultsOfLlvm22) {
   auto file = llvm::MemoryBuffer::getFile(LANEWISE_SOURCE_DIR "/tests/cases/llvm22_unsafe.ll");
   const std::unique_ptr<LoadedModule> loaded = Load((*file)->getBuffer().str());
   ASSERT_EQ(loaded->functions.size(), 2);
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests must repeat.
   for (const llvm::Function* kernel : loaded->functions) {
     const Mistakes mistakes = Judge(*kernel, AnalyzedIr(*loaded, *kernel).snapshot, random);
     EXPECT_THAT(mistakes.llvms, ElementsAre("%wrong"));

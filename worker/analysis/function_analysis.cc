@@ -1,5 +1,7 @@
 #include "worker/analysis/function_analysis.h"
 
+#include <set>
+
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "llvm/CodeGen/MachineCycleAnalysis.h"
@@ -121,10 +123,15 @@ void FunctionAnalysis::SeeMachine(const llvm::MachineFunction& function) {
   const Loads loads(input_, *selected_, machine, clobbers_);
   loads.Report(result_, findings_);
   SummarizeMachine(machine, selected_.get(), &loads, *result_.mutable_metrics(), findings_);
-  // Selection is over, so a missed chance costs nothing any more.
+  // Nothing acts on LLVM's verdict any more. So a missed chance costs nothing, and one example of
+  // each mistake is enough.
+  std::set<std::pair<v1::Disagreement, Trait>> seen;
   ReportDisagreements(
       machine,
-      [&](const Disagreement& each) { return machine.divergence().IsDivergent(each.node); },
+      [&](const Disagreement& each) {
+        return machine.divergence().IsDivergent(each.node) &&
+               seen.emplace(each.kind, machine.graph()[each.node].trait).second;
+      },
       findings_);
   findings_.Sort();
   selected_.reset();

@@ -137,6 +137,7 @@ unsigned FirstLaneOperands(llvm::StringRef name) {
       .Case("ds.consume", 0b1)
       .Case("ds.gws.init", 0b10)
       .Case("ds.gws.barrier", 0b10)
+      .StartsWith("tensor.", 0b1111)
       .EndsWith("load.lds", 0b10)
       .EndsWith("load.to.lds", 0b10)
       .Default(0);

@@ -4,6 +4,7 @@
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ModuleSlotTracker.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Target/TargetMachine.h"
@@ -53,6 +54,8 @@ Trait SourceTrait(const llvm::Instruction& instruction) {
 Trait TraitOf(const llvm::Instruction& instruction, const llvm::TargetTransformInfo& target) {
   llvm::StringRef intrinsic = IntrinsicName(instruction);
   if (Trait trait = IntrinsicTrait(intrinsic); trait != Trait::kPlain) return trait;
+  // The target passes over an intrinsic that it does not know, but that becomes a plain call.
+  if (intrinsic.empty() && llvm::isa<llvm::IntrinsicInst>(instruction)) return Trait::kCall;
   TargetVerdict verdict = AskTarget(target, instruction);
   if (verdict == TargetVerdict::NeverUniform) return SourceTrait(instruction);
   // The shape of the workgroup can put a whole wave in one row.

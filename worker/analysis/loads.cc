@@ -7,6 +7,7 @@
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Target/TargetMachine.h"
 #include "proto/text.h"
 #include "worker/analysis/entry_point.h"
 #include "worker/analysis/ir_text.h"
@@ -27,15 +28,7 @@ class MachineLoads {
       for (const llvm::MachineInstr& instruction : block.instrs()) {
         if (!instruction.mayLoad() || instruction.mayStore()) continue;
         for (const llvm::MachineMemOperand* access : instruction.memoperands()) {
-          if (access->getValue() == nullptr) continue;
-          const bool is_scalar = ClassOf(instruction) == OpcodeClass::kScalarLoad;
-          for (const Key& key : Keys(access->getValue(), block.getBasicBlock(),
-                                     !access->isUnordered() || access->isAtomic(),
-                                     access->isInvariant() || (access->getFlags() & kNoClobber))) {
-            // A load that was split is scalar only if all its parts are.
-            const llvm::MachineInstr*& found = instructions_[key];
-            if (found == nullptr || !is_scalar) found = &instruction;
-          }
+          if (access->getPseudoValue() == nullptr) Add(instruction, *access);
         }
       }
     }
@@ -46,7 +39,7 @@ class MachineLoads {
                                IsKnownUnclobbered(load))) {
       if (const llvm::MachineInstr* found = instructions_.lookup(key)) return found;
     }
-    return nullptr;
+    return instructions_.lookup(KeyWithoutAddress(load.getParent(), load.getPointerAddressSpace()));
   }
 
  private:
@@ -60,6 +53,25 @@ class MachineLoads {
     const unsigned order = is_ordered ? 1 : 0;
     return {Key{address, block, order | (is_unclobbered ? 2 : 4)}, Key{address, block, order},
             Key{address, nullptr, order | 8}};
+  }
+
+  // A load that is narrowed to an element with a variable index loses its address.
+  static Key KeyWithoutAddress(const llvm::BasicBlock* block, unsigned address_space) {
+    return {nullptr, block, address_space};
+  }
+
+  void Add(const llvm::MachineInstr& instruction, const llvm::MachineMemOperand& access) {
+    auto add = [&](const Key& key) {
+      // A load that was split is scalar only if all its parts are.
+      const llvm::MachineInstr*& found = instructions_[key];
+      if (found == nullptr || ClassOf(instruction) != OpcodeClass::kScalarLoad)
+        found = &instruction;
+    };
+    const llvm::BasicBlock* block = instruction.getParent()->getBasicBlock();
+    if (access.getValue() == nullptr) return add(KeyWithoutAddress(block, access.getAddrSpace()));
+    llvm::for_each(Keys(access.getValue(), block, access.isVolatile() || access.isAtomic(),
+                        access.isInvariant() || (access.getFlags() & kNoClobber)),
+                   add);
   }
 
   llvm::DenseMap<Key, const llvm::MachineInstr*> instructions_;
@@ -197,14 +209,18 @@ class LoadExplainer {
   bool BlameSelector() {
     // Before gfx12 a scalar load reads whole dwords.
     const bool has_small_loads = instruction_.getMF()->getSubtarget().checkFeatures("+gfx12-insts");
-    if (Size() % kDwordBytes != 0 && !(has_small_loads && Size() <= 2)) {
+    if (Size() % kDwordBytes != 0 && (!has_small_loads || Size() > 2)) {
       return Blame(v1::Load::REASON_SIZE,
                    absl::StrFormat("this GPU has no scalar load of %s, and LLVM did not widen it",
                                    Count(Size(), "byte")));
     }
-    return HasAddressInVgprs(instruction_) &&
-           Blame(v1::Load::REASON_ADDRESS_IN_VGPRS,
-                 "the instruction selector computes its address in VGPRs");
+    if (HasAddressInVgprs(instruction_)) {
+      return Blame(v1::Load::REASON_ADDRESS_IN_VGPRS,
+                   "the instruction selector computes its address in VGPRs");
+    }
+    return (load_.getFunction()->hasOptNone() ||
+            instruction_.getMF()->getTarget().getOptLevel() == llvm::CodeGenOptLevel::None) &&
+           Blame(v1::Load::REASON_UNOPTIMIZED, "the function is compiled without optimisation");
   }
 
   const IrSnapshot& selected_;
@@ -214,13 +230,22 @@ class LoadExplainer {
   v1::Load& result_;
 };
 
-// Passes that merge or widen a load replace it with a part of the new one.
-const llvm::LoadInst* LoadBehind(const llvm::Value* value) {
-  while (llvm::isa_and_nonnull<llvm::ExtractElementInst, llvm::ShuffleVectorInst, llvm::CastInst,
-                               llvm::LShrOperator>(value)) {
+// The load that has taken the place of one of the input, given what replaced its result.
+const llvm::LoadInst* LoadBehind(const llvm::Value* value, const IrSnapshot& selected) {
+  if (selected.Find(value) == kNone) return nullptr;
+  // A load that was redundant on some paths becomes a phi, with a new load on the others.
+  if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(value)) {
+    for (const llvm::Value* incoming : phi->incoming_values()) {
+      const auto* load = llvm::dyn_cast<llvm::LoadInst>(incoming);
+      if (load != nullptr && selected.Origin(selected.Find(load)) == kNone) return load;
+    }
+  }
+  // One that was merged or widened becomes a part of the new one.
+  while (llvm::isa<llvm::ExtractElementInst, llvm::ShuffleVectorInst, llvm::CastInst,
+                   llvm::LShrOperator>(value)) {
     value = llvm::cast<llvm::User>(value)->getOperand(0);
   }
-  return llvm::dyn_cast_or_null<llvm::LoadInst>(value);
+  return llvm::dyn_cast<llvm::LoadInst>(value);
 }
 
 bool LoadsKernelArgument(const llvm::Value& load) {
@@ -263,7 +288,7 @@ Loads::Loads(const IrSnapshot& input, const IrSnapshot& selected, const MachineS
 void Loads::TraceInputLoads() {
   for (NodeId origin = 0; origin < input_.graph().size(); ++origin) {
     if (!input_.graph()[origin].is_load) continue;
-    NodeId id = selected_.Find(LoadBehind(input_.ValueOf(origin)));
+    NodeId id = selected_.Find(LoadBehind(input_.ValueOf(origin), selected_));
     auto* found = loads_.find(id == kNone ? selected_.graph().size() : id);
     origins_.emplace_back(origin, found == loads_.end() ? kNone : id);
     if (found != loads_.end() && found->second.value().stage() != v1::STAGE_INPUT) {

@@ -86,7 +86,11 @@ Trait MemoryTrait(const MachineInstr& instruction) {
   if (instruction.mayStore()) return Trait::kAtomic;
   for (const llvm::MachineMemOperand* access : instruction.memoperands()) {
     if (access->getAddrSpace() == llvm::AMDGPUAS::PRIVATE_ADDRESS) return Trait::kPrivateLoad;
-    if (access->getAddrSpace() == llvm::AMDGPUAS::FLAT_ADDRESS) return Trait::kFlatLoad;
+    // A buffer load with no address in the IR is left with the flat address space.
+    if (access->getAddrSpace() == llvm::AMDGPUAS::FLAT_ADDRESS &&
+        !OpcodeName(instruction).contains("BUFFER")) {
+      return Trait::kFlatLoad;
+    }
   }
   return Trait::kPlain;
 }

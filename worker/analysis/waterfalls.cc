@@ -36,7 +36,7 @@ std::optional<Waterfall> WaterfallEndingAt(const llvm::MachineInstr& branch,
       loop.operand = id;
     }
   }
-  if (kind == OpcodeClass::kBranchIfAnyLane && !(narrows_exec && loop.operand != kNone)) return {};
+  if (kind == OpcodeClass::kBranchIfAnyLane && (!narrows_exec || loop.operand == kNone)) return {};
   for (const llvm::MachineInstr& instruction : *branch.getParent()) {
     if (instruction.isCall()) {
       loop.purpose = Purpose::kCall;
@@ -128,6 +128,12 @@ class Matcher {
     return use;
   }
 
+  // For a loop around another: SelectionDAG makes one for each operand of an image instruction.
+  const llvm::Use* ClaimBeside(const llvm::Use& inner) const {
+    return BestOperand(*llvm::cast<llvm::Instruction>(inner.getUser()), Purpose::kMemory, &inner)
+        .use;
+  }
+
  private:
   struct Candidate {
     const llvm::Use* use = nullptr;
@@ -142,15 +148,22 @@ class Matcher {
                                                                                                : 1;
   }
 
+  Candidate BestOperand(const llvm::Instruction& instruction, Purpose purpose,
+                        const llvm::Use* taken) const {
+    Candidate best;
+    for (const llvm::Use* use : ScalarOperands(instruction, purpose)) {
+      const int likelihood = use == taken ? 0 : Likelihood(*use);
+      if (likelihood > best.likelihood) best = {use, likelihood};
+    }
+    return best;
+  }
+
   std::vector<Candidate> FindCandidates(const llvm::BasicBlock& block, Purpose purpose) const {
     std::vector<Candidate> candidates;
     for (const llvm::Instruction& instruction : block) {
-      Candidate best;
-      for (const llvm::Use* use : ScalarOperands(instruction, purpose)) {
-        if (int likelihood = Likelihood(*use); likelihood > best.likelihood)
-          best = {use, likelihood};
+      if (Candidate best = BestOperand(instruction, purpose, nullptr); best.use != nullptr) {
+        candidates.push_back(best);
       }
-      if (best.use != nullptr) candidates.push_back(best);
     }
     return candidates;
   }
@@ -223,12 +236,22 @@ void FindWaterfallLoops(const MachineSnapshot& machine, const IrSnapshot* select
   // The blocks that are made for a loop stand for no block of the IR, but follow the one they
   // split.
   const llvm::BasicBlock* ir_block = nullptr;
+  const ControlFlow& flow = machine.graph().flow();
+  BlockId last_header = 0;
+  const llvm::Use* use = nullptr;
   for (const llvm::MachineBasicBlock& block : machine.function()) {
     if (block.getBasicBlock() != nullptr) ir_block = block.getBasicBlock();
     for (const llvm::MachineInstr& terminator : block.terminators()) {
       const std::optional<Waterfall> loop = WaterfallEndingAt(terminator, machine);
       if (!loop) continue;
-      if (const llvm::Use* use = matcher && ir_block ? matcher->Claim(*loop, *ir_block) : nullptr) {
+      const BlockId header = machine.Find(*loop->header);
+      const BlockId previous = std::exchange(last_header, header);
+      if (use != nullptr && flow.Contains(flow.block(header).cycle, previous)) {
+        use = matcher->ClaimBeside(*use);
+      } else if (matcher && ir_block != nullptr) {
+        use = matcher->Claim(*loop, *ir_block);
+      }
+      if (use != nullptr) {
         ReportInIr(*use, *selected, *loads, findings);
       } else {
         ReportInMachineIr(*loop, machine, findings);
