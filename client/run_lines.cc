@@ -132,7 +132,7 @@ absl::StatusOr<std::string> Substitute(const std::string& script, const std::str
 absl::StatusOr<std::optional<std::string>> ReadInput(const LitCommand* feeder,
                                                      const std::string& test, Llc& llc) {
   if (llc.input == "%s") return std::nullopt;
-  const absl::Status other = Skip("llc reads what another program wrote, or another file");
+  absl::Status other = Skip("llc reads what another program wrote, or another file");
   if (!llc.input.empty() || feeder == nullptr) return other;
   std::vector<std::string> words = feeder->words;
   if (std::erase(words, "%s") != 1 && feeder->input_file != "%s") return other;

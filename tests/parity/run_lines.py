@@ -85,7 +85,8 @@ def distinct_lines(test: Path) -> dict[Key, Line]:
         feeder, previous = previous, words
         if words[:1] != ["llc"]:
             continue
-        options, files = [], []
+        options: list[str] = []
+        files: list[str] = []
         rest = (re.sub("^--", "-", word) for word in words[1:])
         for word in rest:
             if word in TAKES_NEXT_WORD:

@@ -120,7 +120,7 @@ absl::StatusOr<fs::path> Toolchains::Create(const std::string& name) const {
   }
   if (registry_.empty()) return absl::InvalidArgumentError("HOME is not set");
   // An addition that was interrupted may have left a build.
-  const fs::path directory = registry_ / name;
+  fs::path directory = registry_ / name;
   std::error_code error;
   fs::remove_all(directory, error);
   if (!error) fs::create_directories(directory, error);
