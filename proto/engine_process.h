@@ -24,5 +24,7 @@ struct EngineProgress {
 
 // The exit status of an engine that has reached its memory limit, when it can no longer send.
 inline constexpr int kEngineOutOfMemory = 86;
+// That of one whose earlier tasks would change the result of this one, which it has not begun.
+inline constexpr int kEngineUnsuited = 87;
 
 }  // namespace lanewise

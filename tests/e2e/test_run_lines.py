@@ -119,3 +119,24 @@ def test_expected_failures(lines, compiling_is_an_error):
 def test_a_failure_that_is_expected_of_another_host_is_an_error():
     [module], _ = follow(["XFAIL: target={{.*}}-aix{{.*}}", f"RUN: {LLC} %s"], FATAL, status=2)
     assert "calling convention" in module["error"]["message"]
+
+
+@pytest.mark.parametrize("gpus", [("gfx1010", "gfx1200"), ("gfx1200", "gfx1010")])
+def test_a_line_is_not_changed_by_those_that_its_engine_served_before(gpus):
+    """LLVM keeps the default operand of s_waitcnt_depctr from the first GPU that needs it."""
+    module = """define void @k(ptr addrspace(1) %p, i1 %which) {
+  br i1 %which, label %then, label %end
+then:
+  store i32 1, ptr addrspace(1) %p
+  br label %end
+end:
+  ret void
+}
+"""
+    options = [f"-mtriple=amdgcn -mcpu={gpu} -mattr=+wavefrontsize64" for gpu in gpus]
+    results, _ = follow([f"RUN: llc {line} %s" for line in options], module, "-j1")
+    for line, result in zip(options, results, strict=True):
+        assembly = subprocess.check_output(["llc-22", *line.split(), "t.ll", "-o", "-"], text=True)
+        code = llc_output.instructions(functions(result)["k"]["isa"])[1:]
+        assert code == llc_output.read_functions(assembly)["k"].code
+        assert any("depctr" in instruction for instruction in code)

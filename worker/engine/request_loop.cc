@@ -9,6 +9,7 @@
 #include "worker/codegen/compile.h"
 #include "worker/codegen/llvm_setup.h"
 #include "worker/codegen/plan.h"
+#include "worker/codegen/process_state.h"
 
 namespace lanewise {
 namespace {
@@ -92,6 +93,7 @@ class RequestLoop {
     absl::StatusOr<std::unique_ptr<LoadedModule>> loaded =
         LoadedModule::Load(task.content(), task.options());
     if (!loaded.ok()) return loaded.status();
+    if (!state_.Admit(**loaded)) _exit(kEngineUnsuited);
     loaded_ = *std::move(loaded);
     identity_ = std::move(identity);
     return absl::OkStatus();
@@ -116,6 +118,7 @@ class RequestLoop {
   google::protobuf::io::FileInputStream in_;
   google::protobuf::io::FileOutputStream out_;
   EngineProgress& progress_;
+  ProcessState state_;
   bool unsent_ = false;
   std::unique_ptr<LoadedModule> loaded_;  // Left by a plan, for the task that follows it.
   std::string identity_;

@@ -18,6 +18,7 @@
 #include "google/protobuf/util/delimited_message_util.h"
 #include "proto/engine_process.h"
 #include "proto/notes.h"
+#include "proto/status.h"
 
 namespace lanewise {
 namespace {
@@ -93,26 +94,32 @@ class EngineProcess::Channel : public google::protobuf::io::CopyingInputStream {
 
 absl::StatusOr<std::unique_ptr<EngineProcess>> EngineProcess::Start(
     const std::filesystem::path& program, const engine::Assignment& first) {
+  std::unique_ptr<EngineProcess> process(new EngineProcess);
+  process->program_ = program;
+  RETURN_IF_ERROR(process->Spawn(first));
+  return process;
+}
+
+absl::Status EngineProcess::Spawn(const engine::Assignment& first) {
   auto failed = [&](int error) {
     return absl::UnavailableError(
-        absl::StrFormat("cannot start %s: %s", program.string(), std::strerror(error)));
+        absl::StrFormat("cannot start %s: %s", program_.string(), std::strerror(error)));
   };
-  std::unique_ptr<EngineProcess> process(new EngineProcess);
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return failed(errno);
-  process->socket_ = FileDescriptor(ends[0]);
+  socket_ = FileDescriptor(ends[0]);
   const FileDescriptor far_end = Raised(FileDescriptor(ends[1]));
-  process->progress_ = Raised(FileDescriptor(memfd_create("progress", MFD_CLOEXEC)));
-  process->log_ = Raised(FileDescriptor(memfd_create("log", MFD_CLOEXEC)));
-  if (ftruncate(process->progress_.get(), sizeof(EngineProgress)) != 0) return failed(errno);
+  progress_ = Raised(FileDescriptor(memfd_create("progress", MFD_CLOEXEC)));
+  log_ = Raised(FileDescriptor(memfd_create("log", MFD_CLOEXEC)));
+  if (ftruncate(progress_.get(), sizeof(EngineProgress)) != 0) return failed(errno);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, process->log_.get(), STDERR_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, log_.get(), STDERR_FILENO);
   posix_spawn_file_actions_adddup2(&actions, far_end.get(), kEngineSocketFd);
-  posix_spawn_file_actions_adddup2(&actions, process->progress_.get(), kEngineProgressFd);
+  posix_spawn_file_actions_adddup2(&actions, progress_.get(), kEngineProgressFd);
   posix_spawn_file_actions_addclosefrom_np(&actions, kEngineProgressFd + 1);
   // In its own process group, Ctrl-C at the terminal does not look like a crash.
   posix_spawnattr_t attributes;
@@ -122,21 +129,21 @@ absl::StatusOr<std::unique_ptr<EngineProcess>> EngineProcess::Start(
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
-  std::string path = program.string();
+  std::string path = program_.string();
   std::string max_mib = std::to_string(first.limits().max_task_mib());
   std::array<char*, 3> arguments = {path.data(), max_mib.data(), nullptr};
   std::array<char*, 1> environment = {nullptr};  // Ours may hold secrets.
-  const int error = posix_spawn(&process->pid_, path.c_str(), &actions, &attributes,
-                                arguments.data(), environment.data());
+  const int error =
+      posix_spawn(&pid_, path.c_str(), &actions, &attributes, arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   if (error != 0) {
-    process->pid_ = 0;
+    pid_ = 0;
     return failed(error);
   }
-  process->kind_ = KindOf(first);
-  AppendDelimited(SetupFor(first), process->unsent_setup_);
-  return process;
+  kind_ = KindOf(first);
+  AppendDelimited(SetupFor(first), unsent_setup_);
+  return absl::OkStatus();
 }
 
 EngineProcess::~EngineProcess() {
@@ -152,6 +159,7 @@ engine::Outcome EngineProcess::Run(const engine::Assignment& assignment,
                                    const std::function<bool()>& cancelled) {
   const v1::Limits& limits = assignment.limits();
   Channel channel(socket_.get(), absl::Seconds(limits.max_task_seconds()), cancelled);
+  const bool is_new = !unsent_setup_.empty();
   std::string request = std::exchange(unsent_setup_, "");
   AppendDelimited(assignment.task(), request);
   channel.Write(std::exchange(request, ""));
@@ -170,6 +178,12 @@ engine::Outcome EngineProcess::Run(const engine::Assignment& assignment,
   }
 
   const int status = Reap();
+  if (!is_new && WIFEXITED(status) && WEXITSTATUS(status) == kEngineUnsuited) {
+    const absl::Status restarted = Spawn(assignment);
+    if (restarted.ok()) return Run(assignment, cancelled);
+    *outcome.mutable_failure() = MakeError(v1::Error::KIND_CRASH, std::string(restarted.message()));
+    return outcome;
+  }
   uint32_t function = 0;
   if (pread(progress_.get(), &function, sizeof function, 0) > 0 && function != 0) {
     outcome.set_suspect(function - 1);

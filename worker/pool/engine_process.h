@@ -33,9 +33,11 @@ class EngineProcess {
   class Channel;
 
   EngineProcess() = default;
+  absl::Status Spawn(const engine::Assignment& first);
   int Reap();
   v1::Error DescribeDeath(int status, const v1::Limits& limits) const;
 
+  std::filesystem::path program_;
   pid_t pid_ = 0;  // 0 once it has been reaped.
   std::string kind_;
   std::string unsent_setup_;
