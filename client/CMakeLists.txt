@@ -1,5 +1,6 @@
 lanewise_layer(client
-  SOURCES client.cc files.cc inputs.cc lit_script.cc run_lines.cc sidecar.cc upload.cc
+  SOURCES client.cc config.cc files.cc inputs.cc lit_script.cc origin.cc process.cc
+          project_inputs.cc run_lines.cc sidecar.cc upload.cc
   USES lanewise_rpc)
 
 add_subdirectory(report)

@@ -37,11 +37,12 @@ absl::StatusOr<Response> Unary(const std::shared_ptr<grpc::Channel>& channel,
   return response;
 }
 
-grpc::Status ReadEvents(grpc::ClientReader<v1::RunEvent>& events, const ModuleCallback& on_module,
-                        v1::Run& run) {
+grpc::Status ReadEvents(grpc::ClientReader<v1::RunEvent>& events, const CallOptions& options,
+                        const ModuleCallback& on_module, v1::Run& run) {
   for (v1::RunEvent event; events.Read(&event);) {
     if (event.has_run()) {
       run = event.run();
+      if (options.on_run) options.on_run(run);
     } else {
       on_module(event.finished().index(), std::move(*event.mutable_finished()->mutable_module()));
     }
@@ -98,7 +99,7 @@ absl::StatusOr<v1::Run> Client::Analyze(std::span<const Input> inputs, const Cal
     v1::Run run;
     const absl::Status status =
         Invoke(channel_, options, [&](Stub& stub, grpc::ClientContext* context) {
-          return ReadEvents(*stub.Analyze(context, request), pass_on, run);
+          return ReadEvents(*stub.Analyze(context, request), options, pass_on, run);
         });
     started = run.id() != 0;
     RETURN_IF_ERROR(status);
@@ -130,9 +131,10 @@ absl::StatusOr<v1::Run> Client::Watch(int64_t run, const CallOptions& options,
   v1::WatchRunRequest request;
   request.set_id(run);
   request.set_view(options.view);
+  request.set_shard(options.origin.shard());
   v1::Run last;
   RETURN_IF_ERROR(Invoke(channel_, options, [&](Stub& stub, grpc::ClientContext* context) {
-    return ReadEvents(*stub.WatchRun(context, request), on_module, last);
+    return ReadEvents(*stub.WatchRun(context, request), options, on_module, last);
   }));
   return last;
 }

@@ -32,6 +32,8 @@ struct CallOptions {
   v1::Limits limits;
   v1::Origin origin;  // The commit and the shard, for `Analyze` and `Submit` in a project.
   absl::Time deadline = absl::InfiniteFuture();
+  // Hears how a run stands: when it starts and ends, and when it waits for something.
+  std::function<void(const v1::Run&)> on_run;
   std::stop_token stop;  // Cancels the call from another thread.
 };
 
@@ -57,7 +59,7 @@ class Client {
   // cannot be read fails the call.
   absl::StatusOr<v1::Run> Submit(std::span<const Input> inputs,
                                  const CallOptions& options = {}) const;
-  // Passes on all of a run's results, and returns when the run has ended.
+  // Passes on all of a run's results, or of `options.origin`'s shard, and returns after the last.
   absl::StatusOr<v1::Run> Watch(int64_t run, const CallOptions& options,
                                 const ModuleCallback& on_module) const;
   absl::StatusOr<v1::Run> Cancel(int64_t run, const CallOptions& options = {}) const;

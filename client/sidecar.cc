@@ -2,11 +2,14 @@
 
 #include <cmath>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "client/files.h"
 #include "google/protobuf/struct.pb.h"
 #include "google/protobuf/util/json_util.h"
+#include "proto/json.h"
+#include "proto/status.h"
 #include "proto/text.h"
 
 namespace lanewise {
@@ -43,10 +46,37 @@ Struct Target(const Struct& metadata) {
   return object;
 }
 
+std::filesystem::path Beside(std::filesystem::path module) {
+  return module.replace_extension(".json");
+}
+
+absl::StatusOr<Struct> ReadJson(const std::filesystem::path& path) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  Struct object;
+  if (google::protobuf::util::JsonStringToMessage(
+          std::string(absl::StripPrefix(text, "\xEF\xBB\xBF")), &object)
+          .ok()) {
+    return object;
+  }
+  return absl::InvalidArgumentError("it is not a JSON object in UTF-8");
+}
+
 }  // namespace
 
+std::string SidecarValues(const std::filesystem::path& module, std::span<const std::string> keys) {
+  const Struct metadata = ReadJson(Beside(module)).value_or(Struct());
+  std::string list;
+  for (const std::string& key : keys) {
+    const Value& value = Field(metadata, key);
+    if (!IsPresent(value)) continue;
+    absl::StrAppend(&list, list.empty() ? "" : ",", key, "=",
+                    value.has_string_value() ? value.string_value() : ToJson(value));
+  }
+  return list;
+}
+
 absl::StatusOr<std::optional<v1::Sidecar>> ReadSidecar(const std::filesystem::path& module) {
-  const std::filesystem::path path = std::filesystem::path(module).replace_extension(".json");
+  const std::filesystem::path path = Beside(module);
   std::error_code ignored;
   if (path == module || !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
   const std::string name = ValidText(path.filename().string());
@@ -57,16 +87,11 @@ absl::StatusOr<std::optional<v1::Sidecar>> ReadSidecar(const std::filesystem::pa
   // Beside other IR it may be anything, such as clang's time trace.
   const bool is_tritons = module.extension() == ".llir";
   if (!is_tritons && std::filesystem::file_size(path, ignored) > (64 << 10)) return std::nullopt;
-  const absl::StatusOr<std::string> text = ReadFile(path);
-  Struct metadata;
-  if (!text.ok() || !google::protobuf::util::JsonStringToMessage(
-                         std::string(absl::StripPrefix(*text, "\xEF\xBB\xBF")), &metadata)
-                         .ok()) {
-    if (!is_tritons) return std::nullopt;
-    return invalid(text.ok() ? "it is not a JSON object in UTF-8"
-                             : std::string(text.status().message()));
-  }
+  const absl::StatusOr<Struct> parsed = ReadJson(path);
+  if (!parsed.ok() && !is_tritons) return std::nullopt;
+  if (!parsed.ok()) return invalid(std::string(parsed.status().message()));
 
+  const Struct& metadata = *parsed;
   const Struct target = Target(metadata);
   const Value& shared = Field(metadata, "shared");
   const Value& wave_size = Field(target, "warp_size");

@@ -20,7 +20,7 @@ lanewise_messages(message_sources analysis engine metrics options report)
 list(APPEND message_sources
   bulky.cc findings.cc graph.cc llc_options.cc locations.cc metrics.cc text.cc)
 if(NOT LANEWISE_ENGINE_ONLY)
-  lanewise_messages(service_sources admin comparison history run service)
+  lanewise_messages(service_sources admin comparison config history run service)
   list(APPEND message_sources ${service_sources} address.cc json.cc)
 endif()
 

@@ -28,7 +28,7 @@ target_link_libraries(lanewise-example PRIVATE lanewise_client)
 
 lanewise_test(service_test
   SOURCES service/cache_test.cc service/client_test.cc service/figures_test.cc
-          service/scheduling_test.cc service/storage_test.cc
+          service/scheduling_test.cc service/storage_test.cc service/tracking_test.cc
   USES lanewise_test_support lanewise_storage ${SQLITECPP_ARCHIVE} third_party_sqlite)
 
 add_test(NAME end_to_end COMMAND /usr/bin/python3 -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

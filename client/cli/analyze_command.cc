@@ -5,6 +5,8 @@
 #include "client/cli/compile_flags.h"
 #include "client/cli/session.h"
 #include "client/cli/terminal.h"
+#include "client/report/csv.h"
+#include "client/report/sarif.h"
 #include "client/report/text_report.h"
 #include "proto/json.h"
 #include "proto/status.h"
@@ -54,7 +56,8 @@ class AnalyzeCommand : public Command {
   void Declare(Flags& flags) override {
     flags.List("paths", "PATH", paths_, "Files, directories, or - for standard input");
     flags.Group("Report");
-    flags.Choice("--format", {"text", "json"}, format_, "JSON has every function, value and ISA");
+    flags.Choice("--format", {"text", "json", "sarif", "csv"}, format_,
+                 "JSON has every function, value and ISA");
     flags.List("-f,--function", "NAME", functions_, "Only this function, with all its figures");
     flags.Switch("--values", text_.values, "List each value and branch with its verdict");
     stage_.Declare(flags);
@@ -79,6 +82,14 @@ class AnalyzeCommand : public Command {
     CallOptions call = session->call_options();
     call.view = json || text_.values || text_.isa ? v1::VIEW_FULL : v1::VIEW_SUMMARY;
 
+    if (!json && format_ != "text") {
+      call.view = v1::VIEW_SUMMARY;
+      ASSIGN_OR_RETURN(const v1::Report report,
+                       session->Checked(session->client().Analyze(inputs, call)));
+      RETURN_IF_ERROR(Print(format_ == "sarif" ? ReportSarif(report) : ReportCsv(report)));
+      return std::ranges::any_of(report.modules(), &v1::ModuleResult::has_error) ? Exit::kBadInput
+                                                                                 : Exit::kSuccess;
+    }
     OrderedOutput output(inputs.size(), json ? "{\"modules\":[\n" : "", json ? ",\n" : "\n");
     ReportTotals totals;
     auto on_module = [&](size_t index, const v1::ModuleResult& module) {

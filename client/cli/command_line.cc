@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/terminal.h"
+#include "proto/version.h"
 
 namespace lanewise {
 namespace {
@@ -28,9 +29,15 @@ void RespellLlcOptions(std::vector<std::string>& arguments) {
   }
 }
 
-CLI::Option* Finish(CLI::Option* option, const std::string& value, const std::string& group) {
+// Adds an option that takes a value.
+template <typename T>
+CLI::Option* Add(CLI::App& app, const std::string& names, T& into, const std::string& help,
+                 const std::string& value, const std::string& group) {
+  const bool optional = names.starts_with('[');
+  CLI::Option* option =
+      app.add_option(optional ? names.substr(1, names.size() - 2) : names, into, help);
   option->type_name(value);
-  return option->get_positional() ? option->required() : option->group(group);
+  return option->get_positional() ? option->required(!optional) : option->group(group);
 }
 
 int Fail(const std::string& message, Exit exit) {
@@ -46,24 +53,20 @@ void Flags::Switch(const std::string& names, bool& into, const std::string& help
 
 void Flags::Text(const std::string& names, const std::string& value, std::string& into,
                  const std::string& help) {
-  Finish(app_.add_option(names, into, help), value, group_)->take_last();
+  // Given twice, one of the two would be dropped without a word, so that is an error.
+  Add(app_, names, into, help, value, group_);
 }
 
 void Flags::List(const std::string& names, const std::string& value, std::vector<std::string>& into,
                  const std::string& help) {
-  CLI::Option* option = Finish(app_.add_option(names, into, help), value, group_);
+  CLI::Option* option = Add(app_, names, into, help, value, group_);
   option->allow_extra_args(option->get_positional());
-}
-
-void Flags::OptionalList(const std::string& name, const std::string& value,
-                         std::vector<std::string>& into, const std::string& help) {
-  app_.add_option(name, into, help)->type_name(value);
 }
 
 void Flags::Choice(const std::string& names, const std::vector<std::string>& choices,
                    std::string& into, const std::string& help) {
   into = choices.front();
-  Finish(app_.add_option(names, into, help), absl::StrJoin(choices, "|"), group_)
+  Add(app_, names, into, help, absl::StrJoin(choices, "|"), group_)
       ->take_last()
       ->check(CLI::IsMember(choices).description(""));
 }
@@ -79,12 +82,15 @@ void Flags::Number(const std::string& names, const std::string& value,
     }
     into = number;
   };
-  Finish(app_.add_option_function<std::string>(names, set, help), value, group_)->take_last();
+  app_.add_option_function<std::string>(names, set, help)
+      ->type_name(value)
+      ->group(group_)
+      ->take_last();
 }
 
 int RunCommandLine(const std::vector<CommandEntry>& commands, std::vector<std::string> arguments) {
   CLI::App app("What is divergent in an AMD GPU kernel, why, and what it costs.", "lanewise");
-  app.set_version_flag("--version", "lanewise " LANEWISE_VERSION);
+  app.set_version_flag("--version", std::string("lanewise ") + kVersion);
   app.require_subcommand(1);
   app.get_formatter()->column_width(34);
   std::unique_ptr<Command> command;

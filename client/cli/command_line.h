@@ -17,7 +17,8 @@ namespace lanewise {
 
 enum class Exit { kSuccess = 0, kRegression = 1, kBadInput = 2, kServiceFailed = 3 };
 
-// `names` is like "-o,--output"; a name with no dash is a positional argument, which is required.
+// `names` is like "-o,--output"; a name with no dash is a positional argument, which is required
+// unless it is in brackets.
 // `value` names the value in the help. The variables must outlive the command's `Run`.
 class Flags {
  public:
@@ -32,9 +33,6 @@ class Flags {
   // As a positional argument it takes all that are left; as an option it can be repeated.
   void List(const std::string& names, const std::string& value, std::vector<std::string>& into,
             const std::string& help);
-  // A positional list that may be empty.
-  void OptionalList(const std::string& name, const std::string& value,
-                    std::vector<std::string>& into, const std::string& help);
   // The default is the first choice.
   void Choice(const std::string& names, const std::vector<std::string>& choices, std::string& into,
               const std::string& help);

@@ -1,4 +1,4 @@
-// Each command is in a file named after it.
+// The commands.
 #pragma once
 
 #include <memory>
@@ -8,8 +8,16 @@
 namespace lanewise {
 
 std::unique_ptr<Command> MakeAnalyzeCommand();
+std::unique_ptr<Command> MakeCompareCommand();
 std::unique_ptr<Command> MakeCompileCommand();
+std::unique_ptr<Command> MakeDiffCommand();
+std::unique_ptr<Command> MakeHistoryCommand();
+std::unique_ptr<Command> MakeQueryCommand();
+std::unique_ptr<Command> MakeRegressionsCommand();
+std::unique_ptr<Command> MakeRunsCommand();
 std::unique_ptr<Command> MakeServeCommand();
+std::unique_ptr<Command> MakeShowCommand();
+std::unique_ptr<Command> MakeSubmitCommand();
 std::unique_ptr<Command> MakeToolchainsCommand();
 std::unique_ptr<Command> MakeWhyCommand();
 

@@ -1,13 +1,8 @@
 #include "client/cli/engine_build.h"
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstring>
-
 #include "absl/strings/str_format.h"
-#include "client/cli/environment.h"
+#include "client/environment.h"
+#include "client/process.h"
 #include "proto/status.h"
 
 namespace lanewise {
@@ -17,24 +12,8 @@ namespace fs = std::filesystem;
 
 absl::Status RunCmake(std::vector<std::string> arguments, const char* failure) {
   arguments.insert(arguments.begin(), "cmake");
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, "cmake", &actions, nullptr, pointers.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) {
-    return absl::FailedPreconditionError(
-        absl::StrFormat("cannot run cmake, which builds the engine: %s", std::strerror(error)));
-  }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-  return status == 0 ? absl::OkStatus() : absl::InvalidArgumentError(failure);
+  const absl::Status status = OutputOf(std::move(arguments), /*shown=*/true).status();
+  return status.ok() || absl::IsNotFound(status) ? status : absl::InvalidArgumentError(failure);
 }
 
 absl::StatusOr<fs::path> FindLlvmConfig(const fs::path& llvm) {

@@ -29,6 +29,9 @@ struct LocalServiceFlags {
 
 struct ServiceFlags {
   void Declare(Flags& flags);
+  // The server of --server, or else of LANEWISE_SERVER unless --db is given.
+  std::string Address() const;
+  bool is_remote() const { return !Address().empty(); }
 
   std::string server;
   LocalServiceFlags local;
@@ -50,6 +53,20 @@ class Session {
     if (result.ok()) return result;
     return Explain(result.status());
   }
+
+  // Makes a call that takes only a request.
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Ask(absl::StatusOr<Response> (Client::*call)(Request, const CallOptions&)
+                                   const,
+                               const std::remove_cvref_t<Request>& request) const {
+    return Checked((client().*call)(request, call_options_));
+  }
+
+  // Waits for the `modules` that were submitted to `run`, and passes on the status of each.
+  absl::StatusOr<v1::Run> Wait(const v1::Run& run, CallOptions call, size_t modules,
+                               const std::function<void(const v1::ModuleResult&)>& on_module) const;
+  // Cancels a run that nothing would finish or read. A server's project keeps its run.
+  void Abandon(const v1::Run& run) const;
 
  private:
   Session() = default;

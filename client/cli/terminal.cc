@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "absl/strings/str_format.h"
-#include "client/cli/environment.h"
+#include "client/environment.h"
 #include "proto/text.h"
 
 namespace lanewise {

@@ -33,10 +33,10 @@ std::string ListText(const v1::ListToolchainsResponse& list) {
 class ToolchainsCommand : public Command {
  public:
   void Declare(Flags& flags) override {
-    flags.OptionalList("action", "ACTION", words_,
-                       std::string(kUsage) +
-                           "; with none, lists them. PATH is an LLVM build tree or installation, "
-                           "or an engine");
+    flags.List("[action]", "ACTION", words_,
+               std::string(kUsage) +
+                   "; with none, lists them. PATH is an LLVM build tree or installation, "
+                   "or an engine");
     flags.Choice("--format", {"text", "json"}, format_, "Of the list");
     flags.Text("--server", "HOST:PORT", service_.server, "List those of a running server");
     flags.Text("--db", "FILE", service_.local.database, "Ignored: all databases share them");

@@ -54,8 +54,9 @@ void CheckFinishedIr(const std::vector<ModulePair>& pairs, v1::Comparison& compa
 absl::StatusOr<v1::Comparison> CompareRuns(storage::Connection& db, const Timeline& timeline,
                                            const v1::CompareRequest& request) {
   ASSIGN_OR_RETURN(const Timeline::Run* after, timeline.Resolve(request.after().name()));
-  const v1::Policy policy =
-      request.has_policy() ? request.policy() : storage::GetPolicy(db, after->id);
+  v1::Policy policy = storage::GetPolicy(db, after->id);
+  policy.clear_allow_missing_baseline();
+  policy.MergeFrom(request.policy());
   RETURN_IF_ERROR(CheckPolicy(policy));
   v1::Comparison comparison;
   *comparison.mutable_after() = storage::GetRun(db, after->id);

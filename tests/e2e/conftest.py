@@ -31,7 +31,7 @@ def write(name, content):
 def run(*arguments, status=0, **options):
     done = subprocess.run([LANEWISE, *map(str, arguments)], capture_output=True, timeout=120,
                           **{"text": True, **options})
-    assert done.returncode == status, (done.stdout[-2000:], done.stderr)
+    assert status is None or done.returncode == status, (done.stdout[-2000:], done.stderr)
     return done
 
 

@@ -1,0 +1,20 @@
+// Finds out where a run comes from, by asking git and the CI's environment.
+#pragma once
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "lanewise/v1/run.pb.h"
+
+namespace lanewise {
+
+// The top of the git checkout that holds `directory`, or empty if none does.
+std::filesystem::path RepositoryRoot(const std::filesystem::path& directory);
+
+// Fills in what `given` leaves out. `given.commit` may be anything that git can resolve; if git
+// cannot, it is taken as it is, with no ancestry. GitHub Actions, GitLab CI, Jenkins and Buildkite
+// are recognised. Fails if `directory` is in a checkout that git cannot read.
+absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory,
+                                        v1::Origin given = {});
+
+}  // namespace lanewise
