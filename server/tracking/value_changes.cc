@@ -2,6 +2,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "server/tracking/sequence_diff.h"
 
 namespace lanewise {
@@ -25,9 +26,11 @@ bool IsReliable(const std::string& name) {
   return !name.empty() && !absl::ascii_isdigit(name.back());
 }
 
+// A load that loses its alignment or becomes volatile is still the same load.
 size_t FineToken(const v1::Value& value) {
-  return std::hash<std::string>()(IsReliable(value.name()) ? value.name()
-                                                           : WithoutNumbering(value.text()));
+  if (IsReliable(value.name())) return std::hash<std::string>()(value.name());
+  const std::string text = WithoutNumbering(value.text().substr(0, value.text().find(", align ")));
+  return std::hash<std::string>()(absl::StrReplaceAll(text, {{"load volatile ", "load "}}));
 }
 
 // The opcode and the callee; all arguments are alike.

@@ -145,8 +145,11 @@ def test_a_late_run_narrows_a_regression_and_keeps_its_note(history):
     assert "Needed for the new filter." in run("regressions", "--all").stdout
 
 
-def test_a_shallow_clone_is_told_what_it_lacks(history, monkeypatch):
-    history.submit("m1")
+def test_a_shallow_clone_is_told_what_it_lacks(repo, monkeypatch):
+    repo.commit("m1", a=10)
+    ask("submit")
+    repo.commit("m2")
+    repo.commit("m3")
     git("clone", "--depth=1", "--branch=main", f"file://{Path.cwd()}", "../shallow")
     monkeypatch.chdir("../shallow")
     assert "shallow" in ask("submit", "--gate", status=2)["obstacles"][0]
