@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tests.bench import scaling, speed
+from tests.bench import history, scaling, speed, workers
 
 parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
 parser.add_argument("corpus", type=Path)
@@ -11,10 +11,14 @@ parser.add_argument("--lanewise", required=True)
 parser.add_argument("--rounds", type=int, default=5)
 parser.add_argument("--also", nargs="+", default=[], choices=["json", "server", "library"],
                     help="also time these interfaces, as a ratio to embedded text output")
-parser.add_argument("--suite", choices=["speed", "scaling"], default="speed")
+parser.add_argument("--suite", choices=["speed", "scaling", "workers", "history"], default="speed",
+                    help="for history, the directory is where it keeps its database")
 arguments = parser.parse_args()
 
 if arguments.suite == "speed":
     speed.run(arguments.lanewise, arguments.corpus, arguments.rounds, arguments.also)
+elif arguments.suite == "workers":
+    workers.run(arguments.lanewise, arguments.corpus, arguments.rounds)
 else:
-    scaling.run(arguments.lanewise, arguments.corpus)
+    {"scaling": scaling.run, "history": history.run}[arguments.suite](arguments.lanewise,
+                                                                      arguments.corpus)

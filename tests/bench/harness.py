@@ -58,6 +58,7 @@ def tree_peak_mib(command: Sequence[str]) -> float:
 @dataclass
 class Server:
     address: str
+    http: str
     pid: int
 
 
@@ -71,7 +72,8 @@ def serving(lanewise: str, database: str, *options: str) -> Iterator[Server]:
             address = re.search(r"listening on (\S+)", line)
             if address is None:
                 sys.exit(f"the server did not start: {line}")
-            yield Server(address[1], process.pid)
+            dashboard = process.stderr.readline().strip()
+            yield Server(address[1], dashboard.rpartition("//")[2], process.pid)
         finally:
             process.terminate()
 

@@ -63,19 +63,19 @@ def populate(lanewise: str, database: str, address: str) -> dict[str, float]:
         for m in modules:
             for f in chance.sample(range(FUNCTIONS), CHANGED_FUNCTIONS):
                 # A power of two becomes a shift, so the figures move now and then.
-                constants[m][f] = chance.choice([chance.randrange(1 << 30), 1 << chance.randrange(30)])
+                constants[m][f] = chance.choice(
+                    [chance.randrange(1 << 30), 1 << chance.randrange(30)])
         submit(modules)
     return sizes
 
 
-def server_milliseconds(http_address: str, method: str) -> tuple[float, float]:
-    """The time that the server has spent in a method, and the number of calls."""
+def server_milliseconds(http_address: str, method: str) -> float:
+    """The time that the server has spent in a method."""
     with closing(http.client.HTTPConnection(http_address)) as connection:
         connection.request("GET", "/metrics")
-        samples = dict(line.rsplit(" ", 1) for line in connection.getresponse().read().decode().splitlines())
-    total, count = (float(samples.get(f'lanewise_call_seconds_{part}{{method="{method}"}}', 0))
-                    for part in ("sum", "count"))
-    return 1000 * total, count
+        lines = connection.getresponse().read().decode().splitlines()
+    samples = dict(line.rsplit(" ", 1) for line in lines)
+    return 1000 * float(samples.get(f'lanewise_call_seconds_sum{{method="{method}"}}', 0))
 
 
 def run(lanewise: str, directory: Path) -> None:
@@ -91,17 +91,18 @@ def run(lanewise: str, directory: Path) -> None:
             ("the history of the totals", "GetHistory", 20, ["history"]),
             ("a query by metric, sorted", "Query", 100,
              ["query", "vgprs>=2", "--sort", "code_bytes", "--descending"]),
-            ("a query by opcode and name", "Query", 100, ["query", "--opcode", "v_mul", "--name", "_7"]),
+            ("a query by opcode and name", "Query", 100,
+             ["query", "--opcode", "v_mul", "--name", "_7"]),
             ("a comparison with the baseline", "Compare", 200, ["compare", "main"]),
             ("the first run against the last", "Compare", 200, ["compare", "1", "main"]),
         ]:
             inside, whole = [], []
             for _ in range(9):
-                before = server_milliseconds(server.http, method)[0]
+                before = server_milliseconds(server.http, method)
                 start = time.perf_counter()
                 seconds([lanewise, *arguments, "--project", "bench", "--server", server.address])
                 whole.append(1000 * (time.perf_counter() - start))
-                inside.append(server_milliseconds(server.http, method)[0] - before)
+                inside.append(server_milliseconds(server.http, method) - before)
             table.append([what, f"{statistics.median(inside):.1f} ms",
                           f"{statistics.median(whole):.1f} ms", f"{target} ms"])
     print_table(table)
