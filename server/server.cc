@@ -10,6 +10,8 @@
 #include "grpcpp/server_builder.h"
 #include "proto/digest.h"
 #include "proto/status.h"
+#include "server/http/listener.h"
+#include "server/http/site.h"
 #include "server/service.h"
 #include "server/tracking/tracker_thread.h"
 #include "worker/pool/toolchain.h"
@@ -21,6 +23,21 @@ namespace {
 constexpr int kMaxCalls = 1024;  // Each has a thread. More fail with RESOURCE_EXHAUSTED.
 constexpr int kMaxRequestBytes = kMaxModuleBytes + (4 << 20);
 constexpr std::chrono::seconds kTimeToFinishCalls(2);
+
+// Takes the HTTP port, and settles the dashboard's URL.
+absl::StatusOr<std::pair<std::unique_ptr<http::Listener>, http::OriginPolicy>> OpenHttp(
+    ServerOptions& options) {
+  http::TlsContext tls;
+  if (!options.tls_certificate.empty()) {
+    ASSIGN_OR_RETURN(tls, http::LoadTls(options.tls_certificate, options.tls_key));
+  }
+  ASSIGN_OR_RETURN(auto listener, http::Listener::Open(*options.http, tls));
+  options.http = listener->address();
+  ASSIGN_OR_RETURN(auto origins, http::OriginPolicy::Create(*options.http, tls != nullptr,
+                                                            options.dashboard_url));
+  options.dashboard_url = origins.url();
+  return std::pair(std::move(listener), std::move(origins));
+}
 
 }  // namespace
 
@@ -47,6 +64,7 @@ struct Server::Parts {
   WorkerPool workers;
   Service service;
   std::unique_ptr<grpc::Server> grpc;
+  std::unique_ptr<http::Listener> http;
 };
 
 v1::Limits DefaultLimits() {
@@ -60,6 +78,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   ASSIGN_OR_RETURN(auto database, storage::Database::Open(options.database));
   auto parts = std::make_unique<Parts>(std::move(options), std::move(database));
   std::optional<Address>& listen = parts->options.listen;
+  std::optional<http::OriginPolicy> origins;
+  if (parts->options.http) {
+    ASSIGN_OR_RETURN(std::tie(parts->http, origins), OpenHttp(parts->options));
+  }
 
   if (listen) {
     grpc::EnableDefaultHealthCheckService(true);
@@ -88,7 +110,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
     listen->port = port;
     parts->grpc->GetHealthCheckService()->SetServingStatus(v1::Lanewise::service_full_name(), true);
   }
-  return std::unique_ptr<Server>(new Server(std::move(parts)));
+  std::unique_ptr<Server> server(new Server(std::move(parts)));
+  if (origins) {
+    server->parts_->http->Start(
+        http::Site{.origins = *std::move(origins),
+                   .gateway = http::Gateway(server->InProcessChannel()),
+                   .check_health = [] { return absl::OkStatus(); }});
+  }
+  return server;
 }
 
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
@@ -97,6 +126,7 @@ Server::~Server() {
   if (auto* health = parts_->grpc->GetHealthCheckService()) health->Shutdown();
   parts_->scheduler.Stop();
   parts_->grpc->Shutdown(std::chrono::system_clock::now() + kTimeToFinishCalls);
+  parts_->http.reset();
 }
 
 std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
@@ -106,5 +136,7 @@ std::shared_ptr<grpc::Channel> Server::InProcessChannel() {
 }
 
 const std::optional<Address>& Server::address() const { return parts_->options.listen; }
+
+const ServerOptions& Server::options() const { return parts_->options; }
 
 }  // namespace lanewise

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -26,6 +27,14 @@ struct ServerOptions {
   std::filesystem::path toolchains;
   // With none, the service is reached only through `InProcessChannel`. Port 0 picks a free one.
   std::optional<Address> listen;
+  // Where the dashboard and the HTTP gateway are served, if anywhere.
+  std::optional<Address> http;
+  // The dashboard's address for people, with no slash at the end. If it is empty, Start() derives
+  // it from `http`.
+  std::string dashboard_url;
+  // PEM files: both or neither.
+  std::filesystem::path tls_certificate;
+  std::filesystem::path tls_key;
   // Whether to finish the runs that the database has as unfinished, and to leave its own so when
   // it stops. Otherwise stopping cancels them.
   bool resume = false;
@@ -47,6 +56,8 @@ class Server {
   std::shared_ptr<grpc::Channel> InProcessChannel();
   // Where it listens, with the actual port.
   const std::optional<Address>& address() const;
+  // The options, with the actual `http` and `dashboard_url`.
+  const ServerOptions& options() const;
 
  private:
   struct Parts;

@@ -1,0 +1,6 @@
+declare module "*.css";
+
+declare module "*.ll" {
+  const text: string;
+  export default text;
+}
