@@ -183,7 +183,7 @@ grpc::Status Service::GetFunction(Context* context, const v1::GetFunctionRequest
           module.set_name(function.id.module());
           *module.add_functions() = reader.Load(function.position, v1::VIEW_FULL);
           if (!module.functions(0).has_error()) module.clear_error();
-          if (request->stage() > v1::STAGE_INPUT) {
+          if (request->stage() > v1::STAGE_INPUT || request->with_outline()) {
             *listing.mutable_batch()->add_modules() =
                 storage::ReadSubmittedModule(db, run->id, function.module);
           }
@@ -197,22 +197,33 @@ grpc::Status Service::GetFunction(Context* context, const v1::GetFunctionRequest
         options.set_stage(request->stage());
         options.clear_functions();
         options.add_functions(function.name());
-        v1::ModuleResult fresh;
-        RETURN_IF_ERROR(RunToEnd(*context, caller, listing, [&](const v1::RunEvent& event) {
-          if (event.has_finished()) fresh = event.finished().module();
-          return true;
-        }));
-        auto listed = std::ranges::find(*fresh.mutable_functions(), function.name(),
-                                        &v1::FunctionResult::name);
-        if (listed == fresh.mutable_functions()->end())
-          return absl::InternalError(fresh.error().message());
-        if (listed->isa() != function.isa()) {
+        options.set_with_outline(request->with_outline());
+        auto compile = [&](bool with_isa_links) -> absl::StatusOr<v1::FunctionResult> {
+          options.set_with_isa_links(with_isa_links);
+          v1::ModuleResult fresh;
+          RETURN_IF_ERROR(RunToEnd(*context, caller, listing, [&](const v1::RunEvent& event) {
+            if (event.has_finished()) fresh = event.finished().module();
+            return true;
+          }));
+          auto found = std::ranges::find(*fresh.mutable_functions(), function.name(),
+                                         &v1::FunctionResult::name);
+          if (found == fresh.mutable_functions()->end())
+            return absl::InternalError(fresh.error().message());
+          return std::move(*found);
+        };
+        ASSIGN_OR_RETURN(v1::FunctionResult listed, compile(request->with_outline()));
+        if (options.with_isa_links() && listed.isa() != function.isa()) {
+          ASSIGN_OR_RETURN(listed, compile(/*with_isa_links=*/false));
+        }
+        if (listed.isa() != function.isa()) {
           return absl::FailedPreconditionError(
               absl::StrFormat("the toolchain %s has changed since this run, and gives other code: "
                               "submit the commit again",
                               options.toolchain()));
         }
-        function = std::move(*listed);
+        // Findings are told apart by their debug locations, which links replace.
+        listed.mutable_findings()->Swap(function.mutable_findings());
+        function = std::move(listed);
         return stored;
       });
 }

@@ -3,6 +3,7 @@ lanewise_layer(analysis
           function_analysis.cc hazards.cc ir_snapshot.cc ir_text.cc lane_mask_merges.cc listing.cc
           loads.cc machine_snapshot.cc mask_registers.cc opcodes.cc sites.cc snapshot.cc
           sync_dependence.cc traits.cc waterfalls.cc
+          isa_links.cc outline.cc
   USES lanewise_proto third_party_llvm)
 target_precompile_headers(lanewise_analysis PRIVATE
   <lanewise/v1/report.pb.h> <absl/strings/str_format.h> <llvm/Analysis/UniformityAnalysis.h>

@@ -10,11 +10,13 @@
 #include "proto/text.h"
 #include "worker/analysis/hazards.h"
 #include "worker/analysis/ir_text.h"
+#include "worker/analysis/isa_links.h"
 #include "worker/analysis/lane_mask_merges.h"
 #include "worker/analysis/listing.h"
 #include "worker/analysis/loads.h"
 #include "worker/analysis/machine_snapshot.h"
 #include "worker/analysis/opcodes.h"
+#include "worker/analysis/outline.h"
 #include "worker/analysis/waterfalls.h"
 
 namespace lanewise {
@@ -80,7 +82,20 @@ FunctionAnalysis::FunctionAnalysis(llvm::Function& function, const llvm::TargetM
 
 void FunctionAnalysis::Record(const Snapshot& snapshot) {
   *result_.add_stages() = CountValues(snapshot);
-  if (snapshot.stage() == listed_) ListValues(snapshot, result_);
+  if (snapshot.stage() != listed_) return;
+  ListValues(snapshot, result_);
+  if (has_outline_) *result_.mutable_outline() = MakeOutline(snapshot);
+}
+
+void FunctionAnalysis::AddOutline(llvm::Function& function, bool with_links) {
+  has_outline_ = true;
+  has_links_ = with_links;
+  if (listed_ == v1::STAGE_INPUT) *result_.mutable_outline() = MakeOutline(input_);
+  if (with_links) PlantLinks(function, input_, sites_);
+}
+
+void FunctionAnalysis::SeeLoweredArguments(const llvm::Function& function) {
+  if (has_links_) RelinkArguments(function, input_);
 }
 
 // The latest stage is the best judge, since passes can make a divergent value uniform.
@@ -175,7 +190,7 @@ void FunctionAnalysis::SeeMetrics() {
   findings_.Sort();
 }
 
-absl::Status AnalyzeMachineInput(const llvm::MachineFunction& function,
+absl::Status AnalyzeMachineInput(const llvm::MachineFunction& function, bool with_outline,
                                  v1::FunctionResult& result) {
   if (function.empty() || !function.getRegInfo().isSSA()) {
     return absl::InvalidArgumentError(
@@ -185,6 +200,7 @@ absl::Status AnalyzeMachineInput(const llvm::MachineFunction& function,
   const MachineSnapshot machine(function, Sites(function.getFunction()), /*is_single_lane=*/false);
   *result.add_stages() = CountValues(machine);
   ListValues(machine, result);
+  if (with_outline) *result.mutable_outline() = MakeOutline(machine);
   Findings findings(result);
   SummarizeInput(machine, result, findings);
   SummarizeMachine(machine, nullptr, nullptr, *result.mutable_metrics(), findings);

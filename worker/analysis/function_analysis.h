@@ -17,8 +17,8 @@ class MachineFunction;
 
 namespace lanewise {
 
-// Nothing here changes the function. The result is consistent after each call, so that it can be
-// used if codegen goes no further.
+// Only AddOutline() changes the function. The result is consistent after each call, so that it can
+// be used if codegen goes no further.
 class FunctionAnalysis {
  public:
   // Analyses `function` as submitted. Writes to `result`, which must outlive this object. `slots`
@@ -28,6 +28,10 @@ class FunctionAnalysis {
 
   // The rest are called as the function goes down the pipeline, in this order.
 
+  // Adds an outline to the listing. With links, it changes the function's debug locations.
+  void AddOutline(llvm::Function& function, bool with_links);
+  // A kernel's arguments have become loads.
+  void SeeLoweredArguments(const llvm::Function& function);
   // LLVM has just marked the loads that nothing clobbers.
   Clobbers& clobbers() { return clobbers_; }
   // Instruction selection is next.
@@ -52,6 +56,8 @@ class FunctionAnalysis {
 
   v1::FunctionResult& result_;
   v1::Stage listed_;
+  bool has_outline_ = false;
+  bool has_links_ = false;
   Sites sites_;
   Findings findings_;
   IrSnapshot input_;
@@ -61,6 +67,7 @@ class FunctionAnalysis {
 };
 
 // Analyses and lists a function that was submitted as machine IR. Fails if it is not in SSA form.
-absl::Status AnalyzeMachineInput(const llvm::MachineFunction& function, v1::FunctionResult& result);
+absl::Status AnalyzeMachineInput(const llvm::MachineFunction& function, bool with_outline,
+                                 v1::FunctionResult& result);
 
 }  // namespace lanewise

@@ -9,6 +9,7 @@
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Target/TargetMachine.h"
 #include "worker/analysis/ir_text.h"
+#include "worker/analysis/isa_links.h"
 #include "worker/analysis/llvm_compat.h"
 
 namespace lanewise {
@@ -224,22 +225,22 @@ void IrSnapshot::NumberValues(const Sites& sites) {
   auto name = [&](const llvm::Value& value) {
     return value.hasName() ? PrintName(value) : "%" + std::to_string(slot++);
   };
-  auto add = [&](const llvm::Value& value, std::string name, uint32_t site) {
+  auto add = [&](const llvm::Value& value, std::string name, const llvm::DILocation* at) {
     ids_.try_emplace(&value, values_.size());
     values_.emplace_back(const_cast<llvm::Value*>(&value));
-    labels_.push_back({std::move(name), site});
+    labels_.push_back({std::move(name), sites.Find(at), LinkOf(at)});
   };
-  for (const llvm::Argument& argument : function_.args()) add(argument, name(argument), 0);
+  for (const llvm::Argument& argument : function_.args()) add(argument, name(argument), nullptr);
   for (const llvm::BasicBlock& block : function_) {
     ids_[&block] = block_names_.size();
     block_names_.push_back(name(block));
     for (const llvm::Instruction& instruction : block) {
-      uint32_t site = sites.Find(instruction.getDebugLoc());
-      if (!instruction.getType()->isVoidTy()) add(instruction, name(instruction), site);
+      const llvm::DILocation* at = instruction.getDebugLoc();
+      if (!instruction.getType()->isVoidTy()) add(instruction, name(instruction), at);
       if (IsBranch(instruction)) {
-        add(instruction, block_names_.back(), site);
+        add(instruction, block_names_.back(), at);
       } else if (instruction.getType()->isVoidTy()) {
-        add(instruction, "", site);
+        add(instruction, "", at);
       }
     }
   }

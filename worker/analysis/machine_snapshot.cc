@@ -6,6 +6,7 @@
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "proto/text.h"
 #include "worker/analysis/ir_text.h"
+#include "worker/analysis/isa_links.h"
 #include "worker/analysis/llvm_compat.h"
 #include "worker/analysis/mask_registers.h"
 #include "worker/analysis/opcodes.h"
@@ -310,7 +311,8 @@ void MachineSnapshot::NumberValues(const Sites& sites) {
   labels_.reserve(ids_.size());
   auto add = [&](const MachineInstr& instruction, std::string name) {
     instructions_.push_back(&instruction);
-    labels_.push_back({std::move(name), sites.Find(instruction.getDebugLoc())});
+    labels_.push_back({std::move(name), sites.Find(instruction.getDebugLoc()),
+                       LinkOf(instruction.getDebugLoc())});
   };
   for (const llvm::MachineBasicBlock& block : function_) {
     block_ids_[block.getNumber()] = block_names_.size();

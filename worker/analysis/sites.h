@@ -26,6 +26,11 @@ class Sites {
   // From 1, or 0 for null, for line 0, and for a location that the function did not have then.
   uint32_t Find(const llvm::DILocation* location) const { return numbers_.lookup(location); }
 
+  // Makes Find() give the site of `original` for `substitute` too.
+  void Alias(const llvm::DILocation* substitute, const llvm::DILocation* original) {
+    numbers_.try_emplace(substitute, Find(original));
+  }
+
   // Entry i is site i + 1.
   llvm::ArrayRef<const llvm::DILocation*> locations() const { return locations_; }
 

@@ -33,6 +33,8 @@ class Snapshot {
     return block_names_[graph_.flow().cycle(id).header];
   }
   uint32_t Site(NodeId id) const { return labels_[id].site; }
+  // See isa_links.h. Always 0 for the input, which is analysed before it has links.
+  uint32_t Link(NodeId id) const { return labels_[id].link; }
   uint32_t LoopDepth(NodeId id) const { return graph_.flow().Depth(graph_[id].block); }
   // The node of the input that this one stands for, or kNone.
   NodeId Origin(NodeId id) const { return labels_[id].origin; }
@@ -52,6 +54,7 @@ class Snapshot {
   struct Label {
     std::string name;
     uint32_t site = 0;
+    uint32_t link = 0;
     NodeId origin = kNone;
   };
 

@@ -44,6 +44,10 @@ class IrObserver : public llvm::FunctionPass {
 }  // namespace
 
 void AddAnalysisObservers(Pipeline& pipeline, const FindAnalysis& find) {
+  pipeline.After("amdgpu-lower-kernel-arguments",
+                 IrObserver<>::Make(find, [](auto& analysis, auto& function) {
+                   analysis.SeeLoweredArguments(function);
+                 }));
   pipeline.After(
       "amdgpu-annotate-uniform",
       IrObserver<llvm::UniformityInfoWrapperPass, llvm::MemorySSAWrapperPass,

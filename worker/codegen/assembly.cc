@@ -94,7 +94,13 @@ FunctionAssembly ReadFunctionAssembly(std::string_view symbol, std::string_view 
   llvm::printEscapedString(symbol, label);
   isa += ":\n";
   Labels labels;
+  assembly.source_lines.push_back(0);
+  uint32_t source_line = 0;
   for (llvm::StringRef line : llvm::split(text, '\n')) {
+    // ".loc FILE LINE COLUMN".
+    if (part != kInlineAsm && line.starts_with("\t.loc\t")) {
+      line.split(' ').second.consumeInteger(10, source_line);
+    }
     if (part == kHeader && (line.starts_with("; %bb.") || line.starts_with(".LBB"))) part = kBody;
     if (part == kBody && (line.starts_with(".Lfunc_end") || line.starts_with("\t.section"))) {
       part = kTrailer;
@@ -103,10 +109,13 @@ FunctionAssembly ReadFunctionAssembly(std::string_view symbol, std::string_view 
       ReadFigure(line, assembly.figures);
     } else if (part == kInlineAsm) {
       isa.append(line).push_back('\n');
+      assembly.source_lines.push_back(source_line);
       if (line == "\t;;#ASMEND") part = kBody;
     } else if (part == kBody && !line.empty() && !IsDebugLine(line)) {
       labels.Append(line, isa);
       isa.push_back('\n');
+      const bool is_instruction = line.starts_with("\t") && !line.starts_with("\t.");
+      assembly.source_lines.push_back(is_instruction ? source_line : 0);
       if (line == "\t;;#ASMSTART") part = kInlineAsm;
     }
   }

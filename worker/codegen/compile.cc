@@ -8,6 +8,7 @@
 #include "llvm/IR/ModuleSlotTracker.h"
 #include "proto/bulky.h"
 #include "proto/notes.h"
+#include "worker/analysis/isa_links.h"
 #include "worker/codegen/analysis_observers.h"
 #include "worker/codegen/assembly.h"
 #include "worker/codegen/instruction_classes.h"
@@ -95,6 +96,9 @@ class UnitCompiler {
       subject.analysis =
           std::make_unique<FunctionAnalysis>(*loaded_.functions[index], *loaded_.machine, slots,
                                              loaded_.options.stage(), subject.result);
+      if (loaded_.options.with_outline()) {
+        subject.analysis->AddOutline(*loaded_.functions[index], loaded_.options.with_isa_links());
+      }
       Report(subject);
     }
     listener_.enter(std::nullopt);
@@ -108,7 +112,7 @@ class UnitCompiler {
           MakeNote(v1::Note::KIND_NO_CODE, "machine IR is analysed, but not compiled");
       const absl::Status status = AnalyzeMachineInput(
           loaded_.machine_functions->getOrCreateMachineFunction(*loaded_.functions[index]),
-          subject.result);
+          loaded_.options.with_outline(), subject.result);
       if (!status.ok()) {
         *subject.result.mutable_error() =
             MakeError(v1::Error::KIND_INPUT, std::string(status.message()));
@@ -217,6 +221,11 @@ class UnitCompiler {
                      subject.dynamic_lds_bytes, result);
     CountInstructions(assembly.isa, metrics);
     subject.analysis->SeeMetrics();
+    if (loaded_.options.with_outline() && loaded_.options.with_isa_links()) {
+      for (uint32_t line : assembly.source_lines) {
+        result.mutable_outline()->add_isa_links(LinkOfLine(line));
+      }
+    }
     result.set_isa(std::move(assembly.isa));
   }
 

@@ -81,6 +81,8 @@ void AssignKeys(const LoadedModule& loaded, std::span<const FunctionNode> graph,
   target.clear_variant();
   settings.Text(target.SerializeAsString());
   settings.Number(std::max(loaded.options.stage(), v1::STAGE_INPUT));
+  settings.Number(loaded.options.with_outline());
+  settings.Number(loaded.options.with_isa_links());
   settings.Nested(hasher.OfSettings());
   // The hasher does not see the bodies of machine functions.
   if (loaded.machine_functions != nullptr) settings.Text(digest);
