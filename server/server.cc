@@ -1,5 +1,7 @@
 #include "server/server.h"
 
+#include <atomic>
+
 #include "absl/strings/str_format.h"
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
@@ -64,6 +66,7 @@ struct Server::Parts {
   WorkerPool workers;
   Service service;
   std::unique_ptr<grpc::Server> grpc;
+  std::atomic<bool> is_stopping = false;
   std::unique_ptr<http::Listener> http;
 };
 
@@ -115,7 +118,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
     server->parts_->http->Start(
         http::Site{.origins = *std::move(origins),
                    .gateway = http::Gateway(server->InProcessChannel()),
-                   .check_health = [] { return absl::OkStatus(); }});
+                   .check_health = [&is_stopping = server->parts_->is_stopping] {
+                     return is_stopping ? absl::UnavailableError("stopping") : absl::OkStatus();
+                   }});
   }
   return server;
 }
@@ -123,6 +128,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() {
+  parts_->is_stopping = true;
   if (auto* health = parts_->grpc->GetHealthCheckService()) health->Shutdown();
   parts_->scheduler.Stop();
   parts_->grpc->Shutdown(std::chrono::system_clock::now() + kTimeToFinishCalls);

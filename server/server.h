@@ -38,8 +38,6 @@ struct ServerOptions {
   // Whether to finish the runs that the database has as unfinished, and to leave its own so when
   // it stops. Otherwise stopping cancels them.
   bool resume = false;
-  // Where people find the dashboard, with no trailing slash. Empty if there is none.
-  std::string dashboard_url;
   int engines = 1;
   v1::Limits limits = DefaultLimits();
   size_t max_queued_modules = 100'000;

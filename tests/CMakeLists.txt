@@ -50,3 +50,9 @@ lanewise_test_program(conformance
   SOURCES conformance/llvm_format.cc conformance/main.cc
   USES lanewise_codegen LLVMFileCheck)
 lanewise_test_program(analysis-cost SOURCES bench/analysis_cost.cc USES lanewise_codegen)
+
+lanewise_test(http_test SOURCES service/http_test.cc USES lanewise_http)
+
+add_test(NAME dashboard COMMAND ${NODE} --test server/dashboard/generated/tests/journeys.test.js
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(dashboard PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 90)

@@ -2,12 +2,14 @@
 
 // Defines `name` as the content of a file that server/dashboard/bundle.js writes. The pages of the
 // program that hold it are not read until it is asked for.
-#define LANEWISE_EMBED(name, file)                                                      \
-  asm(".pushsection .rodata\n"                                                          \
-      "lanewise_" #name "_begin: .incbin \"" LANEWISE_DASHBOARD_DIR "/" file "\"\n"     \
-      "lanewise_" #name "_end:\n"                                                       \
-      ".popsection");                                                                   \
-  extern "C" const char lanewise_##name##_begin[], lanewise_##name##_end[];             \
+#define LANEWISE_EMBED(name, file)                                           \
+  asm(".pushsection .rodata\n"                                               \
+      "lanewise_" #name "_begin: .incbin \"" LANEWISE_DASHBOARD_DIR "/" file \
+      "\"\n"                                                                 \
+      "lanewise_" #name                                                      \
+      "_end:\n"                                                              \
+      ".popsection");                                                        \
+  extern "C" const char lanewise_##name##_begin[], lanewise_##name##_end[];  \
   static std::string_view name() { return {lanewise_##name##_begin, lanewise_##name##_end}; }
 
 LANEWISE_EMBED(Page, "index.html")

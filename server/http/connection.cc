@@ -39,7 +39,8 @@ class Transaction : public Exchange {
     request_.method = header.method_string();
     request_.path = header.target().substr(0, header.target().find('?'));
     for (const auto& field : header) {
-      std::string& value = request_.headers[absl::AsciiStrToLower(std::string(field.name_string()))];
+      std::string& value =
+          request_.headers[absl::AsciiStrToLower(std::string(field.name_string()))];
       value += (value.empty() ? "" : ", ") + std::string(field.value());
     }
     handler(*this);

@@ -78,8 +78,10 @@ std::string JsonLine(const protobuf::Descriptor* type, const std::string& bytes)
 }
 
 const protobuf::MethodDescriptor* FindMethod(std::string_view name) {
-  return v1::Batch::descriptor()->file()->FindServiceByName("Lanewise")->FindMethodByName(
-      std::string(name));
+  return v1::Batch::descriptor()
+      ->file()
+      ->FindServiceByName("Lanewise")
+      ->FindMethodByName(std::string(name));
 }
 
 std::string MediaType(const Request& request) {
@@ -105,6 +107,15 @@ absl::Status Gateway::Call(const protobuf::MethodDescriptor& method, std::string
                            .authorization = exchange.request().Header("authorization"),
                            .on_response = std::move(on_response),
                            .should_cancel = [&] { return exchange.IsAbandoned(); }});
+}
+
+void Gateway::SendMetrics(Exchange& exchange) const {
+  v1::GetMetricsResponse metrics;
+  const absl::Status status =
+      Call(*FindMethod("GetMetrics"), "", exchange,
+           [&](const std::string& bytes) { metrics.ParseFromString(bytes); });
+  if (!status.ok()) return SendError(exchange, status);
+  exchange.Send({.content_type = "text/plain; version=0.0.4; charset=utf-8"}, metrics.text());
 }
 
 void Gateway::Forward(std::string_view name, Exchange& exchange) const {

@@ -18,6 +18,8 @@ class Gateway {
 
   // Calls the method `name` with the request in the body, and sends its response.
   void Forward(std::string_view name, Exchange& exchange) const;
+  // Sends the text of GetMetrics, for Prometheus.
+  void SendMetrics(Exchange& exchange) const;
 
  private:
   absl::Status Call(const google::protobuf::MethodDescriptor& method, std::string_view request,

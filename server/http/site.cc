@@ -27,7 +27,8 @@ class Confined : public Exchange {
         head.headers.end(),
         {{"Content-Security-Policy",
           "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-          "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
+          "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+          "frame-ancestors 'none'"},
          {"X-Content-Type-Options", "nosniff"},
          {"Referrer-Policy", "same-origin"},
          {"Cross-Origin-Opener-Policy", "same-origin"},
@@ -65,6 +66,8 @@ void Site::operator()(Exchange& unconfined) const {
     gateway.Forward(request.path.substr(kApi.size()), exchange);
   } else if (request.method != "GET" && request.method != "HEAD") {
     RefuseMethod("GET, HEAD", exchange);
+  } else if (request.path == "/metrics") {
+    gateway.SendMetrics(exchange);
   } else if (request.path == "/healthz") {
     const absl::Status health = check_health();
     exchange.Send({.status = health.ok() ? 200 : 503, .content_type = kText},

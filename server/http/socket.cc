@@ -27,8 +27,8 @@ void Enable(int descriptor, int level, int option) {
 
 absl::Status CannotUse(std::string_view what, const std::filesystem::path& file) {
   const auto error = ERR_get_error();
-  const char* reason =
-      ERR_SYSTEM_ERROR(error) ? std::strerror(ERR_GET_REASON(error)) : ERR_reason_error_string(error);
+  const char* reason = ERR_SYSTEM_ERROR(error) ? std::strerror(ERR_GET_REASON(error))
+                                               : ERR_reason_error_string(error);
   ERR_clear_error();
   return absl::InvalidArgumentError(absl::StrFormat("cannot use %s as the %s: %s", file.string(),
                                                     what, reason != nullptr ? reason : "not PEM"));
@@ -60,8 +60,8 @@ absl::StatusOr<FileDescriptor> Listen(Address& address) {
   };
   const addrinfo hints{.ai_flags = AI_PASSIVE | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(),
-                                    &hints, &found)) {
+  if (const int error =
+          getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &hints, &found)) {
     return fail(gai_strerror(error));
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);

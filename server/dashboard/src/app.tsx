@@ -9,6 +9,7 @@ import { RunPage } from "./pages/run";
 import { RunsPage } from "./pages/runs";
 import { SearchPage } from "./pages/search";
 import { SignIn } from "./pages/sign_in";
+import { WorkersPage } from "./pages/workers";
 import { TryPage } from "./pages/try";
 import { useProjects } from "./projects";
 import { go, href, useRoute } from "./route";
@@ -24,6 +25,7 @@ const PAGES = new Map<string, ComponentType>([
   ["history", HistoryPage],
   ["search", SearchPage],
   ["try", TryPage],
+  ["workers", WorkersPage],
 ]);
 
 const PROJECT_TABS = { runs: "Runs", history: "History", compare: "Compare", search: "Search" };
@@ -67,6 +69,7 @@ function Navigation() {
       {project && Object.entries(PROJECT_TABS).map(([to, label]) => tab(to, label, { project }))}
       <span className="spacer" />
       {tab("try", "Try it")}
+      {tab("workers", "Workers")}
     </nav>
   );
 }

@@ -135,13 +135,14 @@ export function ChangeDetails({ request, comparison, change }: Props) {
           <Entries title="New findings">{change.newFindings.map(finding(after))}</Entries>
           <Entries title="Fixed findings">{change.fixedFindings.map(finding(before))}</Entries>
           <Entries title="Verdicts that flipped">
-            {flips.map(({ value, isBranch, now, source, location }, index) => (
+            {flips.map(({ value, isBranch, now, onlyLlvms, source, location }, index) => (
               <li key={index}>
                 {isBranch && "The branch of "}
                 <a className="symbol" href={after(isBranch ? { branch: value } : { value })}>
                   {value}
                 </a>{" "}
                 {now === Uniformity.DIVERGENT ? "is now divergent" : "is now uniform"}
+                {onlyLlvms && " to LLVM"}
                 {source?.description &&
                   `${now === Uniformity.DIVERGENT ? ", from" : ", and no longer depends on"} ${source.description}`}{" "}
                 <Place location={location} />
