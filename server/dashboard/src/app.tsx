@@ -45,7 +45,11 @@ function Navigation() {
   const names = useProjects().data?.projects.map(({ name }) => name) ?? [];
   const project = get("project") || names[0];
   const tab = (target: string, label: string, params = {}) => (
-    <a key={target} href={href(target, params)} aria-current={page === target ? "page" : undefined}>
+    <a
+      key={target}
+      href={href(target, params)}
+      aria-current={page === target ? "page" : page === "run" && target === "runs"}
+    >
       {label}
     </a>
   );

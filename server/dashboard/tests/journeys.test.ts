@@ -255,7 +255,7 @@ void describe("the dashboard", () => {
       [row[3], row[heading.indexOf('"waterfall_loops"')], rest],
       ['"attn_fwd"', "1", [""]],
     );
-    await page.getByLabel("Metrics", { exact: true }).fill("nonsense > 1");
+    await page.getByLabel("Conditions").fill("nonsense > 1");
     await see(page.getByRole("alert"), "nonsense");
   });
 
@@ -310,13 +310,11 @@ void describe("the dashboard", () => {
     await page.goto(`${server.url}/#/constructor`);
     await see(page, "No such page");
     await page.goto(`${server.url}/#/try`);
-    await page
-      .locator("[type=file]")
-      .setInputFiles({
-        name: "k.ll",
-        mimeType: "text/plain",
-        buffer: Buffer.from(moduleOf(kernel("k"))),
-      });
+    await page.locator("[type=file]").setInputFiles({
+      name: "k.ll",
+      mimeType: "text/plain",
+      buffer: Buffer.from(moduleOf(kernel("k"))),
+    });
     await button(page, "Analyze").click();
     await see(page.getByRole("alert"), "names no GPU");
   });

@@ -5,14 +5,16 @@ import {
   type Comparison,
   type FunctionChange,
 } from "@proto/comparison";
+import type { Run } from "@proto/run";
 import { useState, type ReactNode } from "react";
 import { useCall, type Request } from "../api";
 import { figure } from "../format";
 import { placeParams } from "../function/selection";
 import { metricNamed } from "../metrics";
-import { functionHref, href, idParams, isSameId, useRoute, type Params } from "../route";
+import { functionHref, href, idParams, isSameId, useRoute, type Id, type Params } from "../route";
 import { Check } from "../ui/controls";
-import { Badge, Change, Place } from "../ui/labels";
+import { Badge, Change, FindingText, Place } from "../ui/labels";
+import { RegressionList } from "../ui/regressions";
 import { Empty, Loaded, Panel, Problem } from "../ui/states";
 import { IsaDiff } from "./isa_diff";
 
@@ -55,6 +57,20 @@ function Metrics({ change }: { change: FunctionChange }) {
   );
 }
 
+function Recorded({ run, id }: { run: Run; id: Id | undefined }) {
+  const request = { project: run.project, badRun: run.id, withClosed: true };
+  const all = useCall("listRegressions", request).data?.regressions ?? [];
+  const regressions = all.filter((regression) => isSameId(regression.function, id));
+  return (
+    regressions.length > 0 && (
+      <section>
+        <h3>Recorded on the main branch</h3>
+        <RegressionList regressions={regressions} atFirst={AT_FIRST} isBrief />
+      </section>
+    )
+  );
+}
+
 interface Props {
   request: Request<"compare">;
   comparison: Comparison;
@@ -83,10 +99,14 @@ export function ChangeDetails({ request, comparison, change }: Props) {
   const finding = (side: typeof after) => (each: Finding, index: number) => (
     <li key={index}>
       <Badge tone={side === after ? "warn" : "good"}>{each.rule}</Badge>{" "}
-      <a className="symbol" href={side(placeParams(each.value, each.stage))}>
-        {each.value}
-      </a>{" "}
-      {each.message} <Place location={each.location} />
+      <FindingText
+        finding={each}
+        link={
+          <a className="symbol" href={side(placeParams(each.value, each.stage))}>
+            {each.value}
+          </a>
+        }
+      />
     </li>
   );
 
@@ -131,6 +151,7 @@ export function ChangeDetails({ request, comparison, change }: Props) {
               </li>
             ))}
           </Entries>
+          {comparison.after?.project && <Recorded run={comparison.after} id={change.id} />}
           {change.metrics.length > 0 && <Metrics change={change} />}
           <Entries title="New findings">{change.newFindings.map(finding(after))}</Entries>
           <Entries title="Fixed findings">{change.fixedFindings.map(finding(before))}</Entries>

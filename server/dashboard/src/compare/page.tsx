@@ -13,7 +13,6 @@ import { useProject } from "../projects";
 import { idOf, idParams, isSameId, update, useRoute, type Route } from "../route";
 import { Flyout, Select, Text } from "../ui/controls";
 import { Badge } from "../ui/labels";
-import { RegressionList } from "../ui/regressions";
 import { CiLink, isRunning, RunName } from "../ui/runs";
 import { Loaded, Page, Panel } from "../ui/states";
 import { ChangeDetails } from "./change";
@@ -71,7 +70,7 @@ function Side({ label, run }: { label: string; run: Run | undefined }) {
     <div className="row">
       <span className="side">{label}</span>
       {run ? <RunName run={run} /> : <span className="muted">No baseline</span>}
-      {run?.branch && <Badge>{run.branch}</Badge>}
+      {run?.branch && <span className="muted">{run.branch}</span>}
       <span className="clipped">{run?.subject}</span>
       {run && <CiLink run={run} />}
     </div>
@@ -125,13 +124,12 @@ function Outcome({ change }: { change: FunctionChange }) {
   return has(Effect.HELPED) ? <Badge tone="good">helped</Badge> : <Badge>changed</Badge>;
 }
 
-function Functions({
-  request,
-  comparison,
-}: {
+interface Props {
   request: ReturnType<typeof requestOf>;
   comparison: Comparison;
-}) {
+}
+
+function Functions({ request, comparison }: Props) {
   const route = useRoute();
   const { functions, unlistedFunctions } = comparison;
   const wanted = idOf(route);
@@ -181,15 +179,18 @@ function Functions({
   );
 }
 
-function Recorded({ run }: { run: Run }) {
-  const request = { project: run.project, badRun: run.id, withClosed: true };
-  const regressions = useCall("listRegressions", request).data?.regressions ?? [];
+/** What fails the gate comes first. Otherwise the totals say more than any one function. */
+function Contents({ request, comparison }: Props) {
+  const { totals, functions, counts } = comparison;
+  const parts = [
+    totals.length > 0 && <Totals key="totals" totals={totals} compared={counts?.compared ?? 0} />,
+    functions.length > 0 && <Functions key="functions" request={request} comparison={comparison} />,
+  ];
   return (
-    regressions.length > 0 && (
-      <Panel title="Recorded on the main branch">
-        <RegressionList regressions={regressions} atFirst={3} />
-      </Panel>
-    )
+    <>
+      <Summary comparison={comparison} />
+      {counts?.violations ? parts.reverse() : parts}
+    </>
   );
 }
 
@@ -205,18 +206,7 @@ export function ComparePage() {
   return (
     <Page title="Comparison" actions={<Chooser />}>
       <Loaded query={query} what="the comparison">
-        {(comparison) => (
-          <>
-            <Summary comparison={comparison} />
-            {comparison.functions.length > 0 && (
-              <Functions request={request} comparison={comparison} />
-            )}
-            {comparison.after?.project && <Recorded run={comparison.after} />}
-            {comparison.totals.length > 0 && (
-              <Totals totals={comparison.totals} compared={comparison.counts?.compared ?? 0} />
-            )}
-          </>
-        )}
+        {(comparison) => <Contents request={request} comparison={comparison} />}
       </Loaded>
     </Page>
   );

@@ -9,6 +9,7 @@ import {
 } from "@proto/analysis";
 import { useState } from "react";
 import { enumWords, figure } from "../format";
+import { IR_TOKEN } from "../ui/code";
 import { Badge, Place } from "../ui/labels";
 import { isDivergent, type Listing, type Row } from "./listing";
 import { FindingEntry, ValueLink } from "./overview";
@@ -106,8 +107,7 @@ function Joins({ row, listing }: { row: Row; listing: Listing }) {
   const branches = row.flow?.joinedBranches.flatMap(
     (id) => listing.find("branch", outline?.blocks[id]?.name) ?? [],
   );
-  const operands =
-    row.kind === "instruction" ? [...new Set(row.text.match(/%(?:"[^"]*"|[-\w$.]+)/g))] : [];
+  const operands = row.kind === "instruction" ? [...new Set(row.text.split(IR_TOKEN))] : [];
   const divergent = operands.filter((name) => isDivergent(listing.find("value", name)?.value));
   return (
     <>

@@ -1,7 +1,7 @@
 // The control-flow graph, with its divergent branches, joins and cycles.
 import type { Outline_Block } from "@proto/analysis";
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useMemo, useRef, useState, type ReactNode } from "react";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState, type ReactNode } from "react";
 import { count, figure } from "../format";
 import { Loaded } from "../ui/states";
 import { layOut, type Layout, type LayoutRequest, type Point } from "./layout";
@@ -12,6 +12,8 @@ import { select, type Focus } from "./panes";
 const PART_BLOCKS = 300;
 const CHARACTER_WIDTH = 7.2;
 const MAX_NAME = 28;
+// A wide graph shrinks to fit its pane, but only while its text stays legible.
+const SMALLEST_FIT = 0.7;
 
 interface Box {
   block: Outline_Block;
@@ -68,11 +70,14 @@ interface DrawingProps {
 
 function Drawing({ layout, boxes, listing, current, zoom }: DrawingProps) {
   const frame = useRef<HTMLDivElement>(null);
+  const [room, setRoom] = useState(Infinity);
+  useLayoutEffect(() => setRoom(frame.current?.clientWidth ?? Infinity), []);
+  const scale = zoom * Math.max(SMALLEST_FIT, Math.min(1, room / layout.width));
   useEffect(() => {
     const box =
       frame.current?.querySelector("[aria-current=true]") ?? frame.current?.querySelector(".box");
     box?.scrollIntoView({ block: "nearest", inline: "center" });
-  }, [current, layout, zoom]);
+  }, [current, layout, scale]);
   const edge = (from: number, to: number, path: string) => (
     <path
       key={`${from} ${to}`}
@@ -84,8 +89,8 @@ function Drawing({ layout, boxes, listing, current, zoom }: DrawingProps) {
   return (
     <div className="flow-graph" ref={frame}>
       <svg
-        width={layout.width * zoom}
-        height={layout.height * zoom}
+        width={layout.width * scale}
+        height={layout.height * scale}
         viewBox={`0 0 ${layout.width} ${layout.height}`}
         role="group"
         aria-label="Control-flow graph"
@@ -186,7 +191,7 @@ export function FlowGraph({ listing, focus, switcher, fallback }: FlowGraphProps
         <button aria-label="Zoom out" disabled={zoom < 0.2} onClick={() => setZoom(zoom / 1.4)}>
           −
         </button>
-        <button aria-label="Zoom in" disabled={zoom > 1.3} onClick={() => setZoom(zoom * 1.4)}>
+        <button aria-label="Zoom in" disabled={zoom > 1.9} onClick={() => setZoom(zoom * 1.4)}>
           +
         </button>
       </header>

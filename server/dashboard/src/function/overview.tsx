@@ -6,7 +6,7 @@ import { memo, useState } from "react";
 import { count, figure } from "../format";
 import { describeMetric, metricNamed, METRICS } from "../metrics";
 import { update } from "../route";
-import { Badge, groupByRule, Place, Stat } from "../ui/labels";
+import { Badge, FindingText, groupByRule, Place, Stat } from "../ui/labels";
 import { Empty } from "../ui/states";
 import { NO_SELECTION, placeParams } from "./selection";
 
@@ -71,16 +71,12 @@ export function ValueLink({ name, stage }: { name: string; stage: Stage }) {
 }
 
 export function FindingEntry({ finding, withRule }: { finding: Finding; withRule?: boolean }) {
+  const { rule, value, stage, loopDepth } = finding;
+  const link = !withRule && !value.startsWith("@") && <ValueLink name={value} stage={stage} />;
   return (
     <li>
-      {withRule ? (
-        <Badge tone="warn">{finding.rule}</Badge>
-      ) : (
-        <ValueLink name={finding.value} stage={finding.stage} />
-      )}{" "}
-      {finding.loopDepth > 0 && <Badge>loop depth {finding.loopDepth}</Badge>}{" "}
-      <Place location={finding.location} />
-      <p>{finding.message}</p>
+      {withRule && <Badge tone="warn">{rule}</Badge>} <FindingText finding={finding} link={link} />{" "}
+      {loopDepth > 0 && <Badge>loop depth {loopDepth}</Badge>}
     </li>
   );
 }

@@ -93,7 +93,7 @@ function Workbench({ result, pending, outlineProblem }: WorkbenchProps) {
       ? "from the same block: single instructions could not be traced"
       : `from the same block: ${outlineProblem ?? "tracing single instructions…"}`;
   return (
-    <div className="workbench">
+    <div className={showsGraph ? "workbench with-graph" : "workbench"}>
       {isListed ? (
         <IrPane key={stage} listing={listing} focus={focus} switcher={stages} rules={rules} />
       ) : (

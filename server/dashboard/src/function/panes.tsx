@@ -57,7 +57,10 @@ function IrLine({ row, listing, rules }: { row: Row; listing: Listing; rules?: s
         )}
         <IrText
           text={text}
-          isDivergent={(each) => isDivergent(listing.find("value", each)?.value)}
+          isDivergent={(each) => {
+            const operand = listing.find("value", each);
+            return operand && isDivergent(operand.value);
+          }}
         />
       </span>
       {value && value.uniformity !== value.compilerUniformity && (
@@ -101,7 +104,9 @@ export function IrPane({
     if (!row) return "";
     const verdict = isDivergent(row.value) ? "is-divergent" : "";
     const chained = focus.chain.includes(row) ? "chained" : "";
-    return `${row.kind} ${verdict} ${chained} ${linkClass(row.link, focus, hovered)}`;
+    // Links between whole blocks would drown the verdicts, so only the label shows those.
+    const showsLink = listing.linksInstructions || row.kind === "block";
+    return `${row.kind} ${verdict} ${chained} ${showsLink ? linkClass(row.link, focus, hovered) : ""}`;
   };
   return (
     <section className="panel">

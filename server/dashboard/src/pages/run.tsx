@@ -1,12 +1,12 @@
 import type { RunDetails, RunDetails_Failure } from "@proto/history";
 import type { Run } from "@proto/run";
 import { useCall } from "../api";
-import { count, figure, shortCommit } from "../format";
+import { count, figure } from "../format";
 import { href, useRoute } from "../route";
 import { Check, Select, Text } from "../ui/controls";
 import { FunctionTable } from "../ui/function_table";
 import { When } from "../ui/labels";
-import { CiLink, isRunning, RunState } from "../ui/runs";
+import { CiLink, Commit, isRunning, RunState } from "../ui/runs";
 import { Loaded, Page } from "../ui/states";
 
 function Progress({ run }: { run: Run }) {
@@ -52,7 +52,7 @@ function Contents({ run, details }: { run: Run; details: RunDetails }) {
       <div className="filters">
         <Text label="Function" param="name" placeholder="attn_*" />
         <Text label="Module" param="module" placeholder="kernels/*" />
-        <Text label="Metrics" param="where" placeholder="vgprs>=64 occupancy<8" />
+        <Text label="Conditions" param="where" placeholder="vgprs>=64 occupancy<8" />
         <Select
           label="Configuration"
           param="configuration"
@@ -83,7 +83,7 @@ export function RunPage() {
         run && (
           <>
             <RunState run={run} />
-            {run.commit && <code title={run.commit}>{shortCommit(run.commit)}</code>}
+            <Commit id={run.commit} />
             {run.branch && <span>{run.branch}</span>}
             <When seconds={run.createdAt} />
             <span>{count(run.modules, "module")}</span>

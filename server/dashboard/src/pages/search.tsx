@@ -16,7 +16,7 @@ export function SearchPage() {
       <div className="filters grid">
         <Text label="Function" param="name" placeholder="attn_*" />
         <Text label="Module" param="module" placeholder="kernels/*" />
-        <Text label="Metrics" param="where" placeholder="vgprs>=64 occupancy<8" />
+        <Text label="Conditions" param="where" placeholder="vgprs>=64 occupancy<8" />
         <Text label="Finding" param="finding" placeholder="waterfall-loop" />
         <Text label="Opcode" param="opcode" placeholder="scratch_" />
         <Text

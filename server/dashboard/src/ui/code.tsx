@@ -19,30 +19,32 @@ function paint(text: string, pattern: RegExp, classOf: (token: string) => string
   });
 }
 
-const IR_TOKEN = /([%@](?:"[^"]*"|[-\w$.]+))/;
+export const IR_TOKEN = /([%@](?:"[^"]*"|[-\w$.]+))/;
 
-export function IrText({
-  text,
-  isDivergent,
-}: {
+interface IrTextProps {
   text: string;
-  isDivergent: (name: string) => boolean;
-}) {
-  return paint(text, IR_TOKEN, (name) =>
-    name.startsWith("@") ? "t-global" : isDivergent(name) ? "t-vector" : "t-scalar",
-  );
+  /** Undefined for a name that is no value, such as a block's or a type's. */
+  isDivergent: (name: string) => boolean | undefined;
+}
+
+export function IrText({ text, isDivergent }: IrTextProps) {
+  return paint(text, IR_TOKEN, (name) => {
+    if (name.startsWith("@")) return "t-global";
+    const verdict = isDivergent(name);
+    return verdict === undefined ? undefined : verdict ? "t-vector" : "t-scalar";
+  });
 }
 
 const ISA_TOKEN =
-  /(;.*|^\S+:|^ +[a-z]\w+|\b[vsa](?:\d+\b|\[\d+:\d+\])|\b(?:vcc|exec)(?:_lo|_hi)?\b)/;
+  /(;.*|^\S+:|^ +s_(?:wait|delay|nop|clause).*|^ +[a-z]\w+|\b[vsa](?:\d+\b|\[\d+:\d+\])|\b(?:vcc|exec)(?:_lo|_hi)?\b)/;
 
 function isaClass(token: string) {
   if (token.startsWith(";")) return "t-comment";
-  if (token.endsWith(":")) return "t-label";
   if (token.startsWith(" ")) {
     if (/^ +s_(wait|delay|nop|clause)/.test(token)) return "t-comment";
     return /branch|_load|_store|_atomic|ds_|image_|barrier/.test(token) ? "t-notable" : undefined;
   }
+  if (token.endsWith(":")) return "t-label";
   return /^[va][\d[]/.test(token) ? "t-vector" : "t-scalar";
 }
 

@@ -55,6 +55,17 @@ export function Change({ metric, before, after }: ChangeProps) {
   );
 }
 
+/** A finding's message, with `link` in place of its value if it starts with that, or else before. */
+export function FindingText({ finding, link }: { finding: Finding; link: ReactNode }) {
+  const { message, value, location } = finding;
+  return (
+    <>
+      {link} {link && message.startsWith(`${value} `) ? message.slice(value.length + 1) : message}{" "}
+      <Place location={location} />
+    </>
+  );
+}
+
 export function groupByRule(findings: Finding[]): [string, Finding[]][] {
   const groups = new Map<string, Finding[]>();
   for (const finding of findings) {

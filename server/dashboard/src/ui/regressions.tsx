@@ -3,10 +3,11 @@ import { Regression_State, Regression_StateSchema, type Regression } from "@prot
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { call, queries } from "../api";
-import { enumWords, figure, shortCommit } from "../format";
+import { enumWords, figure } from "../format";
 import { href, idParams } from "../route";
 import { Flyout } from "./controls";
 import { Badge } from "./labels";
+import { Commit } from "./runs";
 import { Problem } from "./states";
 
 function AcceptForm({ regression: { project, id } }: { regression: Regression }) {
@@ -35,14 +36,14 @@ function AcceptForm({ regression: { project, id } }: { regression: Regression })
   );
 }
 
-function Entry({ regression }: { regression: Regression }) {
+function Entry({ regression, isBrief }: { regression: Regression; isBrief?: boolean }) {
   const { project, state, goodRun, badRun, function: id } = regression;
   const name = regression.demangledName || id?.function || id?.module;
   const isOpen = state === Regression_State.OPEN;
   const commit = (words: string, hash: string) =>
     hash && (
       <span>
-        {words} <code title={hash}>{shortCommit(hash)}</code>
+        {words} <Commit id={hash} />
       </span>
     );
   return (
@@ -51,19 +52,23 @@ function Entry({ regression }: { regression: Regression }) {
         {enumWords(Regression_StateSchema, state)}
       </Badge>
       <div className="grows">
-        {goodRun && badRun ? (
-          <a
-            className="symbol"
-            href={href("compare", { project, before: goodRun, after: badRun, ...idParams(id) })}
-          >
-            {name}
-          </a>
-        ) : (
-          <span className="symbol">{name}</span>
-        )}{" "}
-        {regression.message}
+        {!isBrief && (
+          <p>
+            {goodRun && badRun ? (
+              <a
+                className="symbol"
+                href={href("compare", { project, before: goodRun, after: badRun, ...idParams(id) })}
+              >
+                {name}
+              </a>
+            ) : (
+              <span className="symbol">{name}</span>
+            )}
+            : {regression.message}
+          </p>
+        )}
         <div className="details">
-          <span>{id?.configuration}</span>
+          <span>{isBrief ? regression.check : id?.configuration}</span>
           {commit("since", regression.firstBadCommit)}
           {commit("merged in", regression.mergeCommit)}
           {commit("fixed in", regression.fixedCommit)}
@@ -81,13 +86,20 @@ function Entry({ regression }: { regression: Regression }) {
 
 const MORE = 50;
 
-export function RegressionList(props: { regressions: Regression[]; atFirst: number }) {
+interface ListProps {
+  regressions: Regression[];
+  atFirst: number;
+  /** Leaves out the function and the message, where the page has them already. */
+  isBrief?: boolean;
+}
+
+export function RegressionList(props: ListProps) {
   const [shown, setShown] = useState(props.atFirst);
   const left = props.regressions.length - shown;
   return (
     <ul className="entries">
       {props.regressions.slice(0, shown).map((regression) => (
-        <Entry key={regression.id} regression={regression} />
+        <Entry key={regression.id} regression={regression} isBrief={props.isBrief} />
       ))}
       {left > 0 && (
         <li>

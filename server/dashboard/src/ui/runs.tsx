@@ -30,12 +30,25 @@ export function RunState({ run }: { run: Run }) {
   return <Badge tone="good">Done</Badge>;
 }
 
-/** A link to the run, and its commit. */
+export function Commit({ id }: { id: string }) {
+  return (
+    id && (
+      <code className="commit-id" title={id}>
+        {shortCommit(id)}
+      </code>
+    )
+  );
+}
+
+function RunLink({ run }: { run: Run }) {
+  return <a href={href("run", { project: run.project, run: run.id })}>Run {String(run.id)}</a>;
+}
+
 export function RunName({ run }: { run: Run }) {
   return (
     <span className="run-name">
-      <a href={href("run", { project: run.project, run: run.id })}>Run {String(run.id)}</a>
-      {run.commit && <code title={run.commit}>{shortCommit(run.commit)}</code>}
+      <RunLink run={run} />
+      <Commit id={run.commit} />
     </span>
   );
 }
@@ -71,10 +84,10 @@ export function RunTable({ runs }: { runs: Run[] }) {
           {runs.map((run) => (
             <tr key={run.id}>
               <td>
-                <RunName run={run} />
+                <RunLink run={run} />
               </td>
               <td className="grows" title={run.subject}>
-                {run.subject}
+                <Commit id={run.commit} /> {run.subject}
               </td>
               <td>{run.branch}</td>
               <td>
