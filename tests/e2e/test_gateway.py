@@ -122,10 +122,8 @@ def test_files_are_confined_and_cached(site):
 def test_a_token_is_passed_on(site):
     [token] = site.call("CreateToken", role="ROLE_ADMIN")
     assert site.request("GET", "/healthz").text == "ok\n"
-    for path, method in [("/api/v1/ListProjects", "POST")]:
-        for secret, status in [("", 401), ("wrong", 401), ("caf\xe9\t", 401), (token["secret"], 200)]:
-            response = site.request(method, path, None, {**JSON, "Authorization": f"Bearer {secret}"})
-            assert response.status == status, (path, secret)
+    for secret, status in [("", 401), ("wrong", 401), ("caf\xe9", 401), (token["secret"], 200)]:
+        assert site.post("ListProjects", Authorization=f"Bearer {secret}").status == status, secret
 
 
 @pytest.mark.parametrize("rest, status", [

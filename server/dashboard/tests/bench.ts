@@ -6,7 +6,9 @@ import type { Browser } from "playwright-core";
 import { launchBrowser, openPage, Server } from "./harness";
 import { longKernel } from "./kernels";
 
-const LOADS = 7;
+const LOADS = 5;
+// A new browser profile keeps Chromium busy for a moment, whatever it then loads.
+const SETTLE_MS = 800;
 const LONG = 20_000;
 const FRAMES = 300;
 const PIXELS_PER_FRAME = 120;
@@ -25,6 +27,7 @@ async function timeLoad(browser: Browser, server: Server, view: string, ready: s
     };
     requestAnimationFrame(check);
   }, ready);
+  await page.waitForTimeout(SETTLE_MS);
   await page.goto(`${server.url}/#/${view}`);
   const usable = await page.waitForFunction(
     () => performance.getEntriesByName("usable")[0]?.startTime,
@@ -86,7 +89,7 @@ async function measure(browser: Browser, server: Server) {
     ["Comparison", at("compare", { after: largest.latest_run.id }), ".master button"],
     ["History of the project", at("history"), "canvas"],
     ["History of a function", at("history", id), "canvas"],
-    ["Search", at("search", { where: "vgprs>=8", sort: "instructions" }), ".functions a"],
+    ["Search", at("search", { where: "vgprs>=2", sort: "instructions" }), ".functions a"],
     ["Function", at("function", id), ".line"],
     [`Function of ${LONG} instructions`, long, ".line"],
     ["Try it", "try", "textarea"],

@@ -162,6 +162,14 @@ void describe("the dashboard", () => {
     await see(listing(page, "ISA").locator(".linked"), "global_load_b32");
   });
 
+  journey("links whole blocks where instructions cannot be traced", async (page) => {
+    const modules = { "attn.ll": attention("%group").replace("LineTablesOnly", "NoDebug") };
+    const run = await server.finish(await server.submit("", modules));
+    await page.goto(`${server.url}/#/function?run=${run.id}&function=attn_fwd&value=%25key`);
+    await see(page, "single instructions could not be traced");
+    await see(listing(page, "ISA").locator(".linked"), "s_endpgm");
+  });
+
   journey("marks divergent branches, joins and cycles in the graph", async (page) => {
     await pasteBlur(page);
     await page.getByRole("radio", { name: "Control flow" }).click();
@@ -368,5 +376,8 @@ void describe("the dashboard", () => {
       await see(page, "Submit a first run");
       await button(page, "Sign out").click();
       await signIn(secret);
+      await see(page, "Submit a first run");
+      await own.stop();
+      await see(page.getByRole("alert"), "does not answer");
     }));
 });

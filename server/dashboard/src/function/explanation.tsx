@@ -170,7 +170,7 @@ export function Explanation({ row, focus, listing }: { row: Row; focus: Focus; l
           ))}
       </ul>
       {listing.linksInstructions && !hasIsa && (
-        <p className="muted">It has no machine instruction of its own.</p>
+        <p className="muted">No machine instruction was traced to it.</p>
       )}
     </section>
   );

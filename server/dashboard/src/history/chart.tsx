@@ -59,7 +59,7 @@ function draw(frame: HTMLElement, runs: Run[], lines: Line[], onHover: (run?: nu
         x: { time: false, range: [-margin, runs.length - 1 + margin] },
         y: {
           range: (_, low, high) => {
-            const pad = Math.max(1, (high - low) / 8);
+            const pad = Math.max(1.5, (high - low) / 8);
             return [Math.max(0, low - pad), high + pad];
           },
         },
@@ -68,7 +68,8 @@ function draw(frame: HTMLElement, runs: Run[], lines: Line[], onHover: (run?: nu
         {
           ...axis,
           grid: { show: false },
-          size: 28,
+          size: 30,
+          gap: 9,
           space: 90,
           values: (_, ticks) => ticks.map((run) => runLabel(runs[run])),
         },

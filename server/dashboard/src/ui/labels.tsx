@@ -3,6 +3,7 @@ import type { Finding, Location } from "@proto/analysis";
 import type { ReactNode } from "react";
 import { age, fileAndLine, figure } from "../format";
 import { effectOf, type Metric } from "../metrics";
+import { IR_TOKEN } from "./code";
 
 export type Tone = "good" | "bad" | "warn" | "info" | "plain";
 
@@ -55,12 +56,24 @@ export function Change({ metric, before, after }: ChangeProps) {
   );
 }
 
-/** A finding's message, with `link` in place of its value if it starts with that, or else before. */
+/** A finding's message, with `link` in place of its value, or before it if it names none. */
 export function FindingText({ finding, link }: { finding: Finding; link: ReactNode }) {
   const { message, value, location } = finding;
+  const parts = message.split(IR_TOKEN);
+  const at = link ? parts.indexOf(value) : -1;
   return (
     <>
-      {link} {link && message.startsWith(`${value} `) ? message.slice(value.length + 1) : message}{" "}
+      {at < 0 ? (
+        <>
+          {link} {message}
+        </>
+      ) : (
+        <>
+          {parts.slice(0, at).join("")}
+          {link}
+          {parts.slice(at + 1).join("")}
+        </>
+      )}{" "}
       <Place location={location} />
     </>
   );
