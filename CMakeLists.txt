@@ -14,7 +14,11 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(LANEWISE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+string(COMPARE EQUAL ${PROJECT_IS_TOP_LEVEL} OFF is_part_of_another)
+option(LANEWISE_CLIENT_ONLY "Build only the client library and a CLI that needs a server"
+  ${is_part_of_another})
 option(LANEWISE_ENGINE_ONLY "Build only an engine, for the LLVM that LLVM_DIR names" OFF)
+option(LANEWISE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 # With the base directory set, several checkouts share one cache.
 find_program(CCACHE ccache)
@@ -24,9 +28,20 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
-include(cmake/Llvm.cmake)
+
+if(LANEWISE_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
+  lanewise_sanitize(-fsanitize=undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+endif()
 
 add_subdirectory(proto)
+if(LANEWISE_CLIENT_ONLY)
+  add_subdirectory(client)
+  include(cmake/Install.cmake)
+  return()
+endif()
+
+include(cmake/Llvm.cmake)
 add_subdirectory(worker/analysis)
 add_subdirectory(worker/codegen)
 add_subdirectory(worker/engine)
@@ -34,11 +49,18 @@ if(LANEWISE_ENGINE_ONLY)
   return()
 endif()
 
+# Not for the engine: it needs a limit on its address space, and LLVM's allocators poison memory in
+# their headers, which only an LLVM built likewise unpoisons.
+if(LANEWISE_SANITIZE)
+  lanewise_sanitize(-fsanitize=address)
+endif()
+
 add_subdirectory(worker/queue)
 add_subdirectory(worker/pool)
 add_subdirectory(storage)
 add_subdirectory(server)
 add_subdirectory(client)
+include(cmake/Install.cmake)
 
 if(LANEWISE_BUILD_TESTS)
   enable_testing()

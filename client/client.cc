@@ -1,10 +1,10 @@
 #include "client/client.h"
 
+#include "absl/container/flat_hash_set.h"
+#include "client/backoff.h"
 #include "client/upload.h"
 #include "grpcpp/channel.h"
-#include "grpcpp/create_channel.h"
 #include "lanewise/v1/service.grpc.pb.h"
-#include "proto/address.h"
 #include "proto/rpc_status.h"
 #include "proto/status.h"
 #include "proto/text.h"
@@ -15,64 +15,111 @@ namespace {
 using Stub = v1::Lanewise::Stub;
 
 // Runs `call` with the caller's deadline and cancellation.
-absl::Status Invoke(const std::shared_ptr<grpc::Channel>& channel, const CallOptions& options,
+absl::Status Invoke(const Endpoint& endpoint, const CallOptions& options,
                     const std::function<grpc::Status(Stub&, grpc::ClientContext*)>& call) {
   grpc::ClientContext context;
   if (options.deadline != absl::InfiniteFuture())
     context.set_deadline(absl::ToChronoTime(options.deadline));
   const std::stop_callback cancel(options.stop, [&] { context.TryCancel(); });
-  Stub stub(channel);
+  endpoint.Authorize(context);
+  Stub stub(endpoint.channel);
   return FromGrpc(call(stub, &context));
 }
 
 template <typename Request, typename Response>
-absl::StatusOr<Response> Unary(const std::shared_ptr<grpc::Channel>& channel,
+absl::StatusOr<Response> Unary(const Endpoint& endpoint,
                                grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                             Response*),
                                const Request& request, const CallOptions& options) {
   Response response;
-  RETURN_IF_ERROR(Invoke(channel, options, [&](Stub& stub, grpc::ClientContext* context) {
+  RETURN_IF_ERROR(Invoke(endpoint, options, [&](Stub& stub, grpc::ClientContext* context) {
     return (stub.*method)(context, request, &response);
   }));
   return response;
 }
 
-grpc::Status ReadEvents(grpc::ClientReader<v1::RunEvent>& events, const CallOptions& options,
-                        const ModuleCallback& on_module, v1::Run& run) {
-  for (v1::RunEvent event; events.Read(&event);) {
-    if (event.has_run()) {
-      run = event.run();
-      if (options.on_run) options.on_run(run);
-    } else {
-      on_module(event.finished().index(), std::move(*event.mutable_finished()->mutable_module()));
-    }
-  }
-  return events.Finish();
-}
+// Reads a run's events, across a restart of the server.
+class RunReader {
+ public:
+  RunReader(const Endpoint& endpoint, const CallOptions& options, ModuleCallback on_module)
+      : endpoint_(endpoint), options_(options), on_module_(std::move(on_module)) {}
 
-// Uploads, then calls `use(Uploaded&, bool& started)`. The scratch project may drop a module
-// between the two, in which case both are done again.
+  // `open(stub, context)` starts the first stream.
+  template <typename Open>
+  absl::StatusOr<v1::Run> Follow(Open open) {
+    absl::Status status = Read(open);
+    Backoff backoff(options_, options_.wait_for_server);
+    while (absl::IsUnavailable(status) && started() && backoff.Wait()) {
+      const size_t events = events_;
+      status = Read([&](Stub& stub, grpc::ClientContext* context) {
+        return stub.WatchRun(context, WatchRequest(run_.id()));
+      });
+      if (events_ != events) backoff = Backoff(options_, options_.wait_for_server);
+    }
+    RETURN_IF_ERROR(status);
+    return run_;
+  }
+
+  v1::WatchRunRequest WatchRequest(int64_t run) const {
+    v1::WatchRunRequest request;
+    request.set_id(run);
+    request.set_view(options_.view);
+    request.set_shard(options_.origin.shard());
+    return request;
+  }
+
+  bool started() const { return events_ > 0; }
+
+ private:
+  template <typename Open>
+  absl::Status Read(Open open) {
+    return Invoke(endpoint_, options_, [&](Stub& stub, grpc::ClientContext* context) {
+      const std::unique_ptr<grpc::ClientReader<v1::RunEvent>> stream = open(stub, context);
+      for (v1::RunEvent event; stream->Read(&event); ++events_) {
+        v1::FinishedModule* finished = event.has_finished() ? event.mutable_finished() : nullptr;
+        if (finished == nullptr) {
+          run_ = event.run();
+          if (options_.on_run) options_.on_run(run_);
+        } else if (seen_.emplace(finished->shard(), finished->index()).second) {
+          on_module_(finished->index(), std::move(*finished->mutable_module()));
+        }
+      }
+      return stream->Finish();
+    });
+  }
+
+  const Endpoint& endpoint_;
+  const CallOptions& options_;
+  const ModuleCallback on_module_;
+  v1::Run run_;
+  size_t events_ = 0;
+  // A stream starts from the run's first result.
+  absl::flat_hash_set<std::pair<uint32_t, uint32_t>> seen_;
+};
+
+// Uploads, then calls `use(Uploaded&, bool& started)`. Until it has started, it is called again
+// while the queue is full; and once more after another upload, if the scratch project has dropped a
+// module in between.
 template <typename Use>
 auto WithUploaded(const Client& client, std::span<const Input> inputs, const CallOptions& options,
                   Use use) -> std::invoke_result_t<Use, Uploaded&, bool&> {
-  for (bool last_try = false;; last_try = true) {
+  Backoff backoff(options, options.wait_for_room);
+  for (bool last_upload = false;; last_upload = true) {
     ASSIGN_OR_RETURN(Uploaded uploaded, Upload(client, inputs, options));
     bool started = false;
     auto result = use(uploaded, started);
-    if (!absl::IsNotFound(result.status()) || started || last_try) return result;
+    while (absl::IsResourceExhausted(result.status()) && !started && backoff.Wait())
+      result = use(uploaded, started);
+    if (!absl::IsNotFound(result.status()) || started || last_upload) return result;
   }
 }
 
 }  // namespace
 
-absl::StatusOr<Client> Client::Connect(const std::string& address) {
-  ASSIGN_OR_RETURN(const Address parsed, Address::Parse(address));
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  // Modules meant for this machine must not go to the proxy that the environment names.
-  if (parsed.IsLoopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return Client(grpc::CreateCustomChannel("dns:///" + parsed.ToString(),
-                                          grpc::InsecureChannelCredentials(), arguments));
+absl::StatusOr<Client> Client::Connect(const std::string& address, const ConnectOptions& options) {
+  Client client(nullptr);
+  ASSIGN_OR_RETURN(client.endpoint_, Endpoint::Connect(address, options));
+  return client;
 }
 
 absl::StatusOr<v1::Report> Client::Analyze(std::span<const Input> inputs,
@@ -91,18 +138,15 @@ absl::StatusOr<v1::Run> Client::Analyze(std::span<const Input> inputs, const Cal
                                         const ModuleCallback& on_module) const {
   auto analyze = [&](Uploaded& uploaded, bool& started) -> absl::StatusOr<v1::Run> {
     v1::AnalyzeRequest request;
-    *request.mutable_batch() = std::move(uploaded.batch);
+    *request.mutable_batch() = uploaded.batch;
     request.set_view(options.view);
-    auto pass_on = [&](size_t index, v1::ModuleResult result) {
-      on_module(uploaded.indexes.at(index), std::move(result));
-    };
-    v1::Run run;
-    const absl::Status status =
-        Invoke(channel_, options, [&](Stub& stub, grpc::ClientContext* context) {
-          return ReadEvents(*stub.Analyze(context, request), options, pass_on, run);
-        });
-    started = run.id() != 0;
-    RETURN_IF_ERROR(status);
+    RunReader reader(endpoint_, options, [&](size_t index, v1::ModuleResult result) {
+      if (index < uploaded.indexes.size()) on_module(uploaded.indexes[index], std::move(result));
+    });
+    const absl::StatusOr<v1::Run> ended = reader.Follow(
+        [&](Stub& stub, grpc::ClientContext* context) { return stub.Analyze(context, request); });
+    started = reader.started();
+    ASSIGN_OR_RETURN(v1::Run run, ended);
     if (run.state() != v1::Run::STATE_DONE) return absl::AbortedError("the run was cancelled");
     for (const auto& [index, error] : uploaded.unreadable) {
       v1::ModuleResult result;
@@ -120,7 +164,7 @@ absl::StatusOr<v1::Run> Client::Submit(std::span<const Input> inputs,
   return WithUploaded(
       *this, inputs, options, [&](Uploaded& uploaded, bool&) -> absl::StatusOr<v1::Run> {
         if (uploaded.unreadable.empty())
-          return Unary(channel_, &Stub::Submit, uploaded.batch, options);
+          return Unary(endpoint_, &Stub::Submit, uploaded.batch, options);
         const auto& [index, error] = *uploaded.unreadable.begin();
         return absl::InvalidArgumentError(inputs[index].name + ": " + error.message());
       });
@@ -128,21 +172,16 @@ absl::StatusOr<v1::Run> Client::Submit(std::span<const Input> inputs,
 
 absl::StatusOr<v1::Run> Client::Watch(int64_t run, const CallOptions& options,
                                       const ModuleCallback& on_module) const {
-  v1::WatchRunRequest request;
-  request.set_id(run);
-  request.set_view(options.view);
-  request.set_shard(options.origin.shard());
-  v1::Run last;
-  RETURN_IF_ERROR(Invoke(channel_, options, [&](Stub& stub, grpc::ClientContext* context) {
-    return ReadEvents(*stub.WatchRun(context, request), options, on_module, last);
-  }));
-  return last;
+  RunReader reader(endpoint_, options, on_module);
+  return reader.Follow([&](Stub& stub, grpc::ClientContext* context) {
+    return stub.WatchRun(context, reader.WatchRequest(run));
+  });
 }
 
 absl::StatusOr<v1::Run> Client::Cancel(int64_t run, const CallOptions& options) const {
   v1::CancelRunRequest request;
   request.set_id(run);
-  return Unary(channel_, &Stub::CancelRun, request, options);
+  return Unary(endpoint_, &Stub::CancelRun, request, options);
 }
 
 absl::StatusOr<v1::CompileResponse> Client::Compile(const Input& input, v1::FileType file_type,
@@ -158,74 +197,99 @@ absl::StatusOr<v1::CompileResponse> Client::Compile(const Input& input, v1::File
     *request.mutable_module() = uploaded.batch.modules(0);
     request.set_file_type(file_type);
     *request.mutable_limits() = options.limits;
-    return Unary(channel_, &Stub::Compile, request, options);
+    return Unary(endpoint_, &Stub::Compile, request, options);
   };
   return WithUploaded(*this, {&input, 1}, options, compile);
 }
 
 absl::StatusOr<v1::FindMissingModulesResponse> Client::FindMissingModules(
     const v1::FindMissingModulesRequest& request, const CallOptions& options) const {
-  return Unary(channel_, &Stub::FindMissingModules, request, options);
+  return Unary(endpoint_, &Stub::FindMissingModules, request, options);
 }
 
 absl::StatusOr<v1::UploadModulesResponse> Client::UploadModules(
     const v1::UploadModulesRequest& request, const CallOptions& options) const {
-  return Unary(channel_, &Stub::UploadModules, request, options);
+  return Unary(endpoint_, &Stub::UploadModules, request, options);
 }
 
 absl::StatusOr<v1::Comparison> Client::Compare(const v1::CompareRequest& request,
                                                const CallOptions& options) const {
-  return Unary(channel_, &Stub::Compare, request, options);
+  return Unary(endpoint_, &Stub::Compare, request, options);
 }
 
 absl::StatusOr<v1::ListProjectsResponse> Client::ListProjects(
     const v1::ListProjectsRequest& request, const CallOptions& options) const {
-  return Unary(channel_, &Stub::ListProjects, request, options);
+  return Unary(endpoint_, &Stub::ListProjects, request, options);
 }
 
 absl::StatusOr<v1::ListRunsResponse> Client::ListRuns(const v1::ListRunsRequest& request,
                                                       const CallOptions& options) const {
-  return Unary(channel_, &Stub::ListRuns, request, options);
+  return Unary(endpoint_, &Stub::ListRuns, request, options);
 }
 
 absl::StatusOr<v1::RunDetails> Client::GetRun(const v1::GetRunRequest& request,
                                               const CallOptions& options) const {
-  return Unary(channel_, &Stub::GetRun, request, options);
+  return Unary(endpoint_, &Stub::GetRun, request, options);
 }
 
 absl::StatusOr<v1::StoredFunction> Client::GetFunction(const v1::GetFunctionRequest& request,
                                                        const CallOptions& options) const {
-  return Unary(channel_, &Stub::GetFunction, request, options);
+  return Unary(endpoint_, &Stub::GetFunction, request, options);
 }
 
 absl::StatusOr<v1::QueryResponse> Client::Query(const v1::QueryRequest& request,
                                                 const CallOptions& options) const {
-  return Unary(channel_, &Stub::Query, request, options);
+  return Unary(endpoint_, &Stub::Query, request, options);
 }
 
 absl::StatusOr<v1::History> Client::GetHistory(const v1::HistoryRequest& request,
                                                const CallOptions& options) const {
-  return Unary(channel_, &Stub::GetHistory, request, options);
+  return Unary(endpoint_, &Stub::GetHistory, request, options);
 }
 
 absl::StatusOr<v1::ListRegressionsResponse> Client::ListRegressions(
     const v1::ListRegressionsRequest& request, const CallOptions& options) const {
-  return Unary(channel_, &Stub::ListRegressions, request, options);
+  return Unary(endpoint_, &Stub::ListRegressions, request, options);
 }
 
 absl::StatusOr<v1::Regression> Client::AcceptRegression(const v1::AcceptRegressionRequest& request,
                                                         const CallOptions& options) const {
-  return Unary(channel_, &Stub::AcceptRegression, request, options);
+  return Unary(endpoint_, &Stub::AcceptRegression, request, options);
 }
 
 absl::StatusOr<v1::DeleteRunsResponse> Client::DeleteRuns(const v1::DeleteRunsRequest& request,
                                                           const CallOptions& options) const {
-  return Unary(channel_, &Stub::DeleteRuns, request, options);
+  return Unary(endpoint_, &Stub::DeleteRuns, request, options);
 }
 
 absl::StatusOr<v1::ListToolchainsResponse> Client::ListToolchains(
     const v1::ListToolchainsRequest& request, const CallOptions& options) const {
-  return Unary(channel_, &Stub::ListToolchains, request, options);
+  return Unary(endpoint_, &Stub::ListToolchains, request, options);
+}
+
+absl::StatusOr<v1::Token> Client::CreateToken(const v1::Token& request,
+                                              const CallOptions& options) const {
+  return Unary(endpoint_, &Stub::CreateToken, request, options);
+}
+
+absl::StatusOr<v1::ListTokensResponse> Client::ListTokens(const v1::ListTokensRequest& request,
+                                                          const CallOptions& options) const {
+  return Unary(endpoint_, &Stub::ListTokens, request, options);
+}
+
+absl::StatusOr<v1::Token> Client::RevokeToken(const v1::RevokeTokenRequest& request,
+                                              const CallOptions& options) const {
+  return Unary(endpoint_, &Stub::RevokeToken, request, options);
+}
+
+absl::StatusOr<v1::Status> Client::GetStatus(const v1::GetStatusRequest& request,
+                                             const CallOptions& options) const {
+  return Unary(endpoint_, &Stub::GetStatus, request, options);
+}
+
+absl::StatusOr<v1::GetMetricsResponse> Client::GetMetrics(const v1::GetMetricsRequest& request,
+                                                          const CallOptions& options) const {
+  return Unary(endpoint_, &Stub::GetMetrics, request, options);
 }
 
 }  // namespace lanewise

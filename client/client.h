@@ -19,10 +19,7 @@
 #include "absl/time/time.h"
 #include "client/inputs.h"
 #include "lanewise/v1/service.pb.h"
-
-namespace grpc {
-class Channel;
-}  // namespace grpc
+#include "proto/channel.h"
 
 namespace lanewise {
 
@@ -32,6 +29,10 @@ struct CallOptions {
   v1::Limits limits;
   v1::Origin origin;  // The commit and the shard, for `Analyze` and `Submit` in a project.
   absl::Time deadline = absl::InfiniteFuture();
+  // For how long to try again, with backoff: while the server's queue is full, and while the server
+  // is away in the middle of a run.
+  absl::Duration wait_for_room = absl::Minutes(10);
+  absl::Duration wait_for_server = absl::Seconds(15);
   // Hears how a run stands: when it starts and ends, and when it waits for something.
   std::function<void(const v1::Run&)> on_run;
   std::stop_token stop;  // Cancels the call from another thread.
@@ -44,8 +45,10 @@ using ModuleCallback = std::function<void(size_t index, v1::ModuleResult result)
 class Client {
  public:
   // `address` is HOST:PORT. The connection is made by the first call.
-  static absl::StatusOr<Client> Connect(const std::string& address);
-  explicit Client(std::shared_ptr<grpc::Channel> channel) : channel_(std::move(channel)) {}
+  static absl::StatusOr<Client> Connect(const std::string& address,
+                                        const ConnectOptions& options = {});
+  explicit Client(std::shared_ptr<grpc::Channel> channel)
+      : endpoint_{.channel = std::move(channel)} {}
 
   // Uploads the modules that the server lacks and waits for all results, which are in the order of
   // `inputs`. If the call is cancelled or passes its deadline, the server drops the work.
@@ -95,9 +98,19 @@ class Client {
                                                     const CallOptions& options = {}) const;
   absl::StatusOr<v1::ListToolchainsResponse> ListToolchains(
       const v1::ListToolchainsRequest& request, const CallOptions& options = {}) const;
+  absl::StatusOr<v1::Token> CreateToken(const v1::Token& request,
+                                        const CallOptions& options = {}) const;
+  absl::StatusOr<v1::ListTokensResponse> ListTokens(const v1::ListTokensRequest& request,
+                                                    const CallOptions& options = {}) const;
+  absl::StatusOr<v1::Token> RevokeToken(const v1::RevokeTokenRequest& request,
+                                        const CallOptions& options = {}) const;
+  absl::StatusOr<v1::Status> GetStatus(const v1::GetStatusRequest& request,
+                                       const CallOptions& options = {}) const;
+  absl::StatusOr<v1::GetMetricsResponse> GetMetrics(const v1::GetMetricsRequest& request,
+                                                    const CallOptions& options = {}) const;
 
  private:
-  std::shared_ptr<grpc::Channel> channel_;
+  Endpoint endpoint_;
 };
 
 }  // namespace lanewise

@@ -22,3 +22,16 @@ endfunction()
 
 set(LANEWISE_WARNINGS -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
   -Wno-deprecated-declarations) # Clang 22 warns of what libstdc++ 12 uses inside std::stable_sort.
+
+# lanewise_precompile(NAME HEADER...) precompiles those, and the headers that every layer uses.
+function(lanewise_precompile name)
+  target_precompile_headers(lanewise_${name} PRIVATE ${ARGN} <algorithm> <filesystem>
+    <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_format.h>
+    <absl/strings/str_join.h> <absl/strings/str_split.h> <lanewise/v1/service.pb.h>)
+endfunction()
+
+# lanewise_sanitize(FLAG...) applies to the folders that are added after it.
+function(lanewise_sanitize)
+  add_compile_options(${ARGN})
+  add_link_options(${ARGN})
+endfunction()

@@ -20,8 +20,8 @@ lanewise_messages(message_sources analysis engine metrics options report)
 list(APPEND message_sources
   bulky.cc findings.cc graph.cc llc_options.cc locations.cc metrics.cc text.cc)
 if(NOT LANEWISE_ENGINE_ONLY)
-  lanewise_messages(service_sources admin comparison config history run service)
-  list(APPEND message_sources ${service_sources} address.cc json.cc)
+  lanewise_messages(service_sources admin comparison config history run service worker)
+  list(APPEND message_sources ${service_sources} address.cc json.cc log.cc)
 endif()
 
 lanewise_layer(proto SOURCES ${message_sources} USES third_party_base)
@@ -32,15 +32,17 @@ endif()
 
 set(stub_sources
   ${generated}/lanewise/v1/service.grpc.pb.cc ${generated}/lanewise/v1/service.grpc.pb.h
+  ${generated}/lanewise/v1/worker.grpc.pb.cc ${generated}/lanewise/v1/worker.grpc.pb.h
   ${generated}/grpc/health/v1/health.pb.cc ${generated}/grpc/health/v1/health.pb.h)
 add_custom_command(
   OUTPUT ${stub_sources}
   COMMAND ${PROTOC} -I${CMAKE_CURRENT_SOURCE_DIR} --grpc_out=${generated}
-          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} lanewise/v1/service.proto
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN}
+          lanewise/v1/service.proto lanewise/v1/worker.proto
   COMMAND ${PROTOC} -I${GRPC_PROTO_DIR} --cpp_out=${generated} grpc/health/v1/health.proto
-  DEPENDS lanewise/v1/service.proto
+  DEPENDS lanewise/v1/service.proto lanewise/v1/worker.proto
   COMMENT "Generating stubs")
 
 # The engine has no use for gRPC, so what needs it is apart from the messages.
-add_library(lanewise_rpc STATIC ${stub_sources} digest.cc rewrite.cc)
+add_library(lanewise_rpc STATIC ${stub_sources} channel.cc digest.cc rewrite.cc)
 target_link_libraries(lanewise_rpc PUBLIC lanewise_proto third_party_grpc)

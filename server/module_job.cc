@@ -165,7 +165,7 @@ std::vector<engine::CompileWork> ModuleJob::Recover(const engine::CompileWork& w
   if (rest.empty()) return {};
   if (whole && certain && ++whole_module_retries_ <= kMaxWholeModuleRetries)
     return {MakeWork(rest)};
-  if (whole || (!certain && work.wanted_size() == 1)) {
+  if (whole || outcome.hopeless() || (!certain && work.wanted_size() == 1)) {
     const v1::Error shared =
         !certain
             ? error

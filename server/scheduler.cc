@@ -1,13 +1,10 @@
 #include "server/scheduler.h"
 
-#include "absl/container/flat_hash_set.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "proto/digest.h"
-#include "proto/notes.h"
+#include "proto/log.h"
 #include "proto/status.h"
+#include "server/scheduler_job.h"
 #include "storage/catalog.h"
-#include "worker/pool/toolchain.h"
 
 namespace lanewise {
 namespace {
@@ -16,62 +13,38 @@ using storage::Connection;
 
 // A run with no more modules to compile than this goes before the larger ones.
 constexpr size_t kMaxInteractiveModules = 8;
-// Added to a compile task's cost, so that planned modules end before new ones begin.
-constexpr uint64_t kBeforePlans = uint64_t{1} << 40;
-
-std::string ModuleKey(const storage::PendingModule& module, const std::string& fingerprint) {
-  return Sha256(absl::StrCat(fingerprint, " ", module.digest, module.options.SerializeAsString()));
-}
+constexpr absl::Duration kStorageRetryTime = absl::Seconds(10);
 
 absl::Status Stopping() { return absl::UnavailableError("the server is stopping"); }
 
 }  // namespace
 
-struct Scheduler::Job {
-  struct Waiter {
-    storage::RunId run;
-    int position;
-  };
-
-  std::string FunctionKey(uint32_t function) const { return fingerprint + state->Key(function); }
-  std::string FlightKey(const std::string& key) const {
-    return absl::StrCat(module.project, " ", key);
-  }
-  // Jobs with other limits may end otherwise, so they are not the same work.
-  std::string Name() const {
-    return FlightKey(ModuleKey(module, fingerprint) + module.limits.SerializeAsString());
-  }
-
-  storage::PendingModule module;
-  std::string fingerprint;
-  uint64_t submission = 0;
-  bool interactive = true;
-  std::vector<Waiter> waiters;  // Empty once the job has ended.
-  absl::flat_hash_set<TaskId> tasks;
-  std::optional<ModuleJob> state;               // Set once it is planned.
-  std::optional<v1::CompileResponse> response;  // For `Emit`.
-};
-
-Scheduler::Scheduler(storage::Database& database, TaskQueue& queue, const Toolchains& toolchains,
-                     int workers, size_t max_queued_modules,
+Scheduler::Scheduler(storage::Database& database, TaskQueue& queue, Fleet& fleet,
+                     size_t max_queued_modules,
                      std::function<void(const std::string& project)> on_run_done)
     : database_(database),
       queue_(queue),
-      toolchains_(toolchains),
-      workers_(workers),
+      fleet_(fleet),
       max_queued_modules_(max_queued_modules),
-      on_run_done_(std::move(on_run_done)) {}
+      on_run_done_(std::move(on_run_done)),
+      deliveries_(queue) {}
 
 absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch,
                                                 const std::optional<std::string>& key,
                                                 bool durable) {
   absl::MutexLock lock(&mutex_);
   if (stopped_) return Stopping();
-  if (queued_modules_ + batch.modules_size() > max_queued_modules_) {
-    return absl::ResourceExhaustedError(
-        absl::StrFormat("the queue holds %d of at most %d modules and cannot take %d more: try "
-                        "later, or send fewer",
-                        queued_modules_, max_queued_modules_, batch.modules_size()));
+  const size_t modules = batch.modules_size();
+  if (modules > max_queued_modules_) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("a batch has at most %d modules: send it in shards", max_queued_modules_));
+  }
+  // A little room is kept for people, however full batches keep the queue.
+  const size_t room =
+      max_queued_modules_ + (modules <= kMaxInteractiveModules ? max_queued_modules_ / 10 : 0);
+  if (queued_modules_ + modules > room) {
+    return absl::ResourceExhaustedError(absl::StrFormat(
+        "the queue is full, with %d of at most %d modules", queued_modules_, max_queued_modules_));
   }
   std::vector<std::shared_ptr<Job>> pending;
   auto create = [&](Connection& db) {
@@ -83,8 +56,13 @@ absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch,
   ASSIGN_OR_RETURN(storage::RunId run,
                    durable ? database_.WriteDurably(create) : database_.Write(create));
   stuck_runs_.erase(run);
+  Log(Level::kInfo, "run_accepted",
+      {{"run", run},
+       {"project", batch.project()},
+       {"modules", batch.modules_size()},
+       {"to_compile", std::ssize(pending)}});
   if (pending.empty()) on_run_done_(batch.project());
-  Enqueue(pending);
+  Enqueue(std::move(pending));
   return run;
 }
 
@@ -92,10 +70,24 @@ absl::Status Scheduler::Resume() {
   absl::MutexLock lock(&mutex_);
   ASSIGN_OR_RETURN(const std::vector<storage::RunId> runs, database_.Read(storage::UnfinishedRuns));
   for (storage::RunId run : runs) {
-    ASSIGN_OR_RETURN(std::vector<std::shared_ptr<Job>> pending,
-                     database_.Write([&](Connection& db) { return FinishFromCache(db, run, 0); }));
-    Enqueue(pending);
+    // On a full disk the server still starts, so that runs can be read and deleted.
+    if (absl::Status status = Restart(run); !status.ok()) stuck_runs_[run] = {status, absl::Now()};
   }
+  return absl::OkStatus();
+}
+
+absl::Status Scheduler::Restart(storage::RunId run) {
+  std::string project;
+  ASSIGN_OR_RETURN(std::vector<std::shared_ptr<Job>> pending, database_.Write([&](Connection& db) {
+    const v1::Run stored = storage::GetRun(db, run);
+    project = stored.project();
+    return stored.state() == v1::Run::STATE_RUNNING ? FinishFromCache(db, run, 0)
+                                                    : std::vector<std::shared_ptr<Job>>();
+  }));
+  Log(Level::kInfo, "run_resumed", {{"run", run}, {"to_compile", std::ssize(pending)}});
+  if (pending.empty()) on_run_done_(project);
+  Enqueue(std::move(pending));
+  ++progress_;
   return absl::OkStatus();
 }
 
@@ -107,7 +99,7 @@ absl::Status Scheduler::Cancel(storage::RunId run) {
     if (job->waiters.empty()) unwanted.push_back(job);
   }
   for (const std::shared_ptr<Job>& job : unwanted) Drop(job);
-  Publish();
+  deliveries_.Publish();
   stuck_runs_.erase(run);
   ++progress_;
   return database_.Write([&](Connection& db) { storage::CancelRun(db, run); });
@@ -124,7 +116,7 @@ absl::Status Scheduler::WaitForProgress(storage::RunId run, uint64_t seen, absl:
   mutex_.AwaitWithTimeout(absl::Condition(&ready), timeout);
   if (stopped_) return Stopping();
   auto stuck = stuck_runs_.find(run);
-  return stuck == stuck_runs_.end() ? absl::OkStatus() : stuck->second;
+  return stuck == stuck_runs_.end() ? absl::OkStatus() : stuck->second.first;
 }
 
 absl::StatusOr<v1::CompileResponse> Scheduler::Emit(const v1::CompileRequest& request,
@@ -133,7 +125,7 @@ absl::StatusOr<v1::CompileResponse> Scheduler::Emit(const v1::CompileRequest& re
   job->module = {.digest = request.module().digest(),
                  .options = request.module().options(),
                  .limits = request.limits()};
-  ASSIGN_OR_RETURN(const Toolchain toolchain, toolchains_.Find(job->module.options.toolchain()));
+  ASSIGN_OR_RETURN(const Toolchain toolchain, fleet_.Resolve(job->module.options.toolchain()));
   job->fingerprint = toolchain.fingerprint;
   RETURN_IF_ERROR(database_.Write([&](Connection& db) {
     job->module.project = storage::FindOrCreateProject(db, request.project());
@@ -143,9 +135,9 @@ absl::StatusOr<v1::CompileResponse> Scheduler::Emit(const v1::CompileRequest& re
   work.mutable_emit()->set_file_type(request.file_type());
 
   absl::MutexLock lock(&mutex_);
-  job->submission = next_submission_++;
+  job->submission = next_id_++;
   const TaskId task = AddTask(job, std::move(work), 0);
-  Publish();
+  deliveries_.Publish();
   auto ready = [&] { return stopped_ || job->tasks.empty(); };
   while (!mutex_.AwaitWithTimeout(absl::Condition(&ready), absl::Milliseconds(20)) &&
          !cancelled()) {
@@ -162,60 +154,75 @@ void Scheduler::Stop() {
   stopped_ = true;
 }
 
-std::optional<engine::Assignment> Scheduler::Claim(TaskId task) {
-  engine::Assignment assignment;
-  std::shared_ptr<Job> job;
-  {
-    absl::MutexLock lock(&mutex_);
-    auto found = tasks_.find(task);
-    if (found == tasks_.end()) return std::nullopt;
-    job = found->second.job;
-    *assignment.mutable_task() = found->second.work;
+void Scheduler::Tend() {
+  const absl::StatusOr<std::map<std::string, size_t>> in_queue = queue_.Count();
+  absl::MutexLock lock(&mutex_);
+  const std::string problem(in_queue.status().message());
+  if (std::exchange(queue_problem_, problem).empty() != problem.empty()) {
+    Log(problem.empty() ? Level::kInfo : Level::kError, problem.empty() ? "queue_up" : "queue_down",
+        {{"error", problem}});
   }
-  const storage::PendingModule& module = job->module;
-  absl::StatusOr<std::string> content = database_.Read(
-      [&](Connection& db) { return storage::ReadSource(db, module.project, module.digest); });
-  if (!content.ok()) {
-    absl::MutexLock lock(&mutex_);
-    Abandon(job, content.status());
-    Publish();
-    return std::nullopt;
+  if (const size_t pushed = in_queue.ok() ? deliveries_.Reconcile(*in_queue) : 0) {
+    Log(Level::kWarning, "tasks_queued_again", {{"tasks", static_cast<int64_t>(pushed)}});
   }
-  assignment.mutable_task()->set_content(*std::move(content));
-  assignment.mutable_task()->set_digest(module.digest);
-  *assignment.mutable_task()->mutable_options() = module.options;
-  *assignment.mutable_limits() = module.limits;
-  assignment.set_submission(job->submission);
-  assignment.set_fingerprint(job->fingerprint);
-  return assignment;
+  FollowToolchains();
+  for (auto& [run, stuck] : std::exchange(stuck_runs_, {})) {
+    if (absl::Now() - stuck.second > kStorageRetryTime) stuck = {Restart(run), absl::Now()};
+    if (!stuck.first.ok() && !absl::IsNotFound(stuck.first)) stuck_runs_[run] = stuck;
+  }
 }
 
-bool Scheduler::IsNeeded(TaskId task) {
-  absl::MutexLock lock(&mutex_);
-  return tasks_.contains(task);
-}
-
-std::optional<TaskId> Scheduler::Complete(TaskId id, engine::Outcome outcome) {
-  FunctionRecords records = PackUpdates(outcome);
-  absl::MutexLock lock(&mutex_);
-  if (!tasks_.contains(id)) return std::nullopt;
-  const Task task = RemoveTask(id);
-  std::optional<TaskId> next;
-  if (task.work.has_emit()) {
-    if (outcome.has_failure()) *outcome.mutable_emitted()->mutable_error() = outcome.failure();
-    task.job->response = std::move(*outcome.mutable_emitted());
-  } else if (task.work.has_compile()) {
-    AcceptCode(task, outcome, std::move(records));
-    AdvanceFollowers(task);
-  } else {
-    AcceptPlan(task.job, std::move(outcome));
-    if (!unpublished_.empty()) {
-      next = unpublished_.front();
-      unpublished_.erase(unpublished_.begin());
+void Scheduler::FollowToolchains() {
+  enum class Prospect : uint8_t { kServed, kReplaced, kMissing };
+  std::map<std::pair<std::string, std::string>, Prospect> prospects;
+  std::vector<std::shared_ptr<Job>> outdated;
+  unserved_runs_.clear();
+  for (const auto& [name, job] : jobs_) {
+    const std::string& toolchain = job->module.options.toolchain();
+    auto [prospect, added] =
+        prospects.try_emplace({toolchain, job->fingerprint}, Prospect::kServed);
+    if (added && !fleet_.Serves(toolchain, job->fingerprint)) {
+      const absl::StatusOr<Toolchain> other = fleet_.Resolve(toolchain);
+      prospect->second = other.ok() && fleet_.Serves(toolchain, other->fingerprint)
+                             ? Prospect::kReplaced
+                             : Prospect::kMissing;
     }
+    if (prospect->second == Prospect::kReplaced) outdated.push_back(job);
+    if (prospect->second != Prospect::kMissing) continue;
+    for (const Job::Waiter& waiter : job->waiters) unserved_runs_[waiter.run] = toolchain;
   }
-  Publish();
-  return next;
+  std::set<storage::RunId> runs;
+  for (const std::shared_ptr<Job>& job : outdated) {
+    for (const Job::Waiter& waiter : job->waiters) runs.insert(waiter.run);
+    Drop(job);
+  }
+  for (storage::RunId run : runs) {
+    if (absl::Status status = Restart(run); !status.ok()) stuck_runs_[run] = {status, absl::Now()};
+  }
+}
+
+std::string Scheduler::WaitingFor(storage::RunId run) {
+  absl::MutexLock lock(&mutex_);
+  if (auto stuck = stuck_runs_.find(run); stuck != stuck_runs_.end())
+    return std::string(stuck->second.first.message());
+  if (auto unserved = unserved_runs_.find(run); unserved != unserved_runs_.end()) {
+    return "no worker has the toolchain " + unserved->second;
+  }
+  return queue_problem_;
+}
+
+void Scheduler::Describe(v1::Status& status) {
+  absl::MutexLock lock(&mutex_);
+  deliveries_.Describe(status);
+  if (!status.workers().empty()) status.mutable_workers(0)->set_completed_tasks(completed_locally_);
+  status.set_queue_problem(queue_problem_);
+  status.set_queued_modules(queued_modules_);
+  status.set_max_queued_modules(max_queued_modules_);
+  status.set_completed_tasks(completed_tasks_);
+  status.set_failed_tasks(failed_tasks_);
+  std::set<std::string> missing;
+  for (const auto& [run, toolchain] : unserved_runs_) missing.insert(toolchain);
+  status.mutable_missing_toolchains()->Add(missing.begin(), missing.end());
 }
 
 std::vector<std::shared_ptr<Scheduler::Job>> Scheduler::FinishFromCache(Connection& db,
@@ -226,8 +233,9 @@ std::vector<std::shared_ptr<Scheduler::Job>> Scheduler::FinishFromCache(Connecti
   for (storage::PendingModule& module : storage::PendingModules(db, run, shard)) {
     auto [known, added] = fingerprints.try_emplace(module.options.toolchain());
     if (added) {
-      // A toolchain that has gone since the run began matches no result, and fails each task.
-      known->second = toolchains_.Find(known->first).value_or(Toolchain()).fingerprint;
+      // A toolchain that has gone since the run began matches no result, and its run waits for it.
+      known->second =
+          fleet_.Resolve(known->first).value_or(Toolchain{.fingerprint = "none"}).fingerprint;
     }
     if (auto stored =
             storage::FindModuleResult(db, module.project, ModuleKey(module, known->second))) {
@@ -240,177 +248,34 @@ std::vector<std::shared_ptr<Scheduler::Job>> Scheduler::FinishFromCache(Connecti
   return jobs;
 }
 
-void Scheduler::Enqueue(const std::vector<std::shared_ptr<Job>>& jobs) {
-  const uint64_t submission = next_submission_++;
+void Scheduler::Enqueue(std::vector<std::shared_ptr<Job>> jobs) {
+  // An engine serves one set of LLVM's options, so modules that share one go together. Among them
+  // the largest go first, so that the cores finish together.
+  std::ranges::stable_sort(jobs, [](const std::shared_ptr<Job>& a, const std::shared_ptr<Job>& b) {
+    const v1::Options& x = a->module.options;
+    const v1::Options& y = b->module.options;
+    if (!std::ranges::equal(x.llc_options(), y.llc_options())) {
+      return std::ranges::lexicographical_compare(x.llc_options(), y.llc_options());
+    }
+    return std::tuple(a->fingerprint, x.global_isel(), b->module.size) <
+           std::tuple(b->fingerprint, y.global_isel(), a->module.size);
+  });
+  const uint64_t submission = next_id_++;
   for (const std::shared_ptr<Job>& job : jobs) {
     job->submission = submission;
     job->interactive = jobs.size() <= kMaxInteractiveModules;
     auto [entry, added] = jobs_.try_emplace(job->Name(), job);
-    entry->second->waiters.push_back({job->module.run, job->module.position});
+    Job& shared = *entry->second;
+    shared.waiters.push_back({job->module.run, job->module.position});
     ++queued_modules_;
-    if (added) AddPlanTask(job);
-  }
-  // A worker may take the first ticket before the last is in the queue.
-  std::ranges::stable_sort(unpublished_, std::greater(),
-                           [&](TaskId id) { return tasks_[id].cost; });
-  Publish();
-}
-
-TaskId Scheduler::AddTask(const std::shared_ptr<Job>& job, engine::Task work, uint64_t cost) {
-  const TaskId id = next_task_++;
-  (work.has_plan() ? unplanned_bytes_ : planned_cost_) += cost;
-  for (uint32_t function : work.compile().wanted()) {
-    compiling_[job->FlightKey(job->FunctionKey(function))] = id;
-  }
-  tasks_[id] = {.job = job, .work = std::move(work), .cost = cost};
-  job->tasks.insert(id);
-  unpublished_.push_back(id);
-  return id;
-}
-
-void Scheduler::AddPlanTask(const std::shared_ptr<Job>& job) {
-  engine::Task work;
-  work.mutable_plan();
-  AddTask(job, std::move(work), job->module.size);
-}
-
-void Scheduler::AddCompileTasks(const std::shared_ptr<Job>& job,
-                                std::vector<engine::CompileWork> works) {
-  for (engine::CompileWork& compile : works) {
-    const uint64_t cost = job->state->Cost(compile);
-    engine::Task work;
-    *work.mutable_compile() = std::move(compile);
-    AddTask(job, std::move(work), cost);
-  }
-}
-
-Scheduler::Task Scheduler::RemoveTask(TaskId id) {
-  Task task = std::move(tasks_.extract(id).mapped());
-  (task.work.has_plan() ? unplanned_bytes_ : planned_cost_) -= task.cost;
-  for (uint32_t function : task.work.compile().wanted()) {
-    compiling_.erase(task.job->FlightKey(task.job->FunctionKey(function)));
-  }
-  task.job->tasks.erase(id);
-  return task;
-}
-
-void Scheduler::AcceptPlan(const std::shared_ptr<Job>& job, engine::Outcome outcome) {
-  engine::Plan plan = std::move(*outcome.mutable_plan());
-  if (!outcome.has_failure() && !ModuleJob::IsWellFormed(plan)) {
-    *outcome.mutable_failure() = MakeError(v1::Error::KIND_CRASH, "the engine gave a broken plan");
-  }
-  if (outcome.has_failure()) {
-    plan.Clear();
-    v1::Error& error = *plan.mutable_module()->mutable_error();
-    error = outcome.failure();
-    if (error.kind() != v1::Error::KIND_INPUT) {
-      error.set_message("while reading the module, " + error.message());
+    if (added) {
+      AddPlanTask(job);
+    } else if (job->interactive && !std::exchange(shared.interactive, true)) {
+      // Someone now waits for a module that is far back in a batch.
+      for (TaskId task : shared.tasks) queue_.Push({task, shared.fingerprint, Lane::kInteractive});
     }
   }
-  if (plan.module().has_target()) {
-    plan.mutable_module()->mutable_target()->set_toolchain(job->module.options.toolchain());
-  }
-  job->state.emplace(std::move(plan));
-  Advance(job);
-}
-
-void Scheduler::AcceptCode(const Task& task, const engine::Outcome& outcome,
-                           FunctionRecords records) {
-  const std::shared_ptr<Job>& job = task.job;
-  ModuleJob::Settlement settlement =
-      job->state->Settle(task.work.compile(), outcome, std::move(records));
-  const absl::Status stored = database_.Write([&](Connection& db) {
-    for (auto& [function, record] : settlement.records) {
-      if (record.key) record.key = job->FunctionKey(function);
-      job->state->Resolve(function, storage::PutFunctionResult(db, job->module.project, record),
-                          /*compiled=*/true);
-    }
-  });
-  if (!stored.ok()) return Abandon(job, stored);
-  AddCompileTasks(job, std::move(settlement.retries));
-  if (job->state->done()) Finish(job);
-}
-
-void Scheduler::Advance(const std::shared_ptr<Job>& job) {
-  ModuleJob& state = *job->state;
-  std::vector<uint32_t> missing;
-  absl::flat_hash_set<TaskId> followed;
-  const absl::Status read = database_.Read([&](Connection& db) {
-    for (uint32_t function : state.Open()) {
-      const std::string key = job->FunctionKey(function);
-      if (auto other = compiling_.find(job->FlightKey(key)); other != compiling_.end()) {
-        if (followed.insert(other->second).second) tasks_[other->second].followers.push_back(job);
-      } else if (auto result = storage::FindFunctionResult(db, job->module.project, key)) {
-        state.Resolve(function, *result, /*compiled=*/false);
-      } else {
-        missing.push_back(function);
-      }
-    }
-  });
-  if (!read.ok()) return Abandon(job, read);
-  if (state.done()) return Finish(job);
-  // Modules that are not yet planned are taken to be as dense as this one.
-  const double density =
-      static_cast<double>(state.TotalCost()) / std::max<int64_t>(job->module.size, 1);
-  const auto backlog = static_cast<uint64_t>(unplanned_bytes_ * density) + (planned_cost_ / 2);
-  AddCompileTasks(job, state.Assign(missing, {.workers = workers_, .backlog = backlog}));
-}
-
-void Scheduler::AdvanceFollowers(const Task& task) {
-  for (const std::weak_ptr<Job>& follower : task.followers) {
-    std::shared_ptr<Job> job = follower.lock();
-    if (job != nullptr && !job->waiters.empty() && job->state) Advance(job);
-  }
-}
-
-void Scheduler::Finish(const std::shared_ptr<Job>& job) {
-  const storage::ModuleRecord record =
-      job->state->Finish(job->module.options, ModuleKey(job->module, job->fingerprint));
-  std::vector<std::string> ended;
-  const absl::Status stored = database_.Write([&](Connection& db) {
-    const storage::StoredModule module = storage::PutModuleResult(db, job->module.project, record);
-    int compiled = job->state->compiled();
-    for (const Job::Waiter& waiter : job->waiters) {
-      if (storage::FinishModule(db, waiter.run, waiter.position, module,
-                                std::exchange(compiled, 0))) {
-        ended.push_back(storage::GetRun(db, waiter.run).project());
-      }
-    }
-  });
-  if (absl::IsAborted(stored)) {
-    job->state.reset();
-    return AddPlanTask(job);
-  }
-  if (!stored.ok()) return Abandon(job, stored);
-  Drop(job);
-  ++progress_;
-  for (const std::string& project : ended) on_run_done_(project);
-}
-
-void Scheduler::Abandon(const std::shared_ptr<Job>& job, const absl::Status& why) {
-  for (const Job::Waiter& waiter : job->waiters) stuck_runs_[waiter.run] = why;
-  Drop(job);
-  ++progress_;
-}
-
-void Scheduler::Drop(const std::shared_ptr<Job>& job) {
-  queued_modules_ -= std::exchange(job->waiters, {}).size();
-  if (auto entry = jobs_.find(job->Name()); entry != jobs_.end() && entry->second == job) {
-    jobs_.erase(entry);
-  }
-  while (!job->tasks.empty()) AdvanceFollowers(RemoveTask(*job->tasks.begin()));
-}
-
-void Scheduler::Publish() {
-  for (TaskId id : std::exchange(unpublished_, {})) {
-    auto found = tasks_.find(id);
-    if (found == tasks_.end()) continue;
-    const Task& task = found->second;
-    queue_.Push({.task = id,
-                 .interactive = task.job->interactive,
-                 .submission = task.job->submission,
-                 .cost = task.cost + (task.work.has_plan() ? 0 : kBeforePlans)});
-  }
+  deliveries_.Publish();
 }
 
 }  // namespace lanewise

@@ -1,8 +1,10 @@
 #include "server/server.h"
 
-#include <atomic>
+#include <array>
+#include <thread>
 
 #include "absl/strings/str_format.h"
+#include "absl/synchronization/notification.h"
 #include "grpc/health/v1/health.pb.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
@@ -10,12 +12,17 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "grpcpp/support/server_interceptor.h"
+#include "proto/channel.h"
 #include "proto/digest.h"
 #include "proto/status.h"
 #include "server/http/listener.h"
 #include "server/http/site.h"
 #include "server/service.h"
 #include "server/tracking/tracker_thread.h"
+#include "server/worker_service.h"
+#include "storage/maintenance.h"
+#include "storage/tokens.h"
 #include "worker/pool/toolchain.h"
 #include "worker/queue/local_queue.h"
 
@@ -25,6 +32,37 @@ namespace {
 constexpr int kMaxCalls = 1024;  // Each has a thread. More fail with RESOURCE_EXHAUSTED.
 constexpr int kMaxRequestBytes = kMaxModuleBytes + (4 << 20);
 constexpr std::chrono::seconds kTimeToFinishCalls(2);
+constexpr absl::Duration kTendingTime = absl::Milliseconds(500);
+
+absl::Status CheckExposure(const ServerOptions& options, storage::Database& database) {
+  if (options.tls_certificate.empty() != options.tls_key.empty()) {
+    return absl::InvalidArgumentError("--tls-cert and --tls-key go together");
+  }
+  const bool exposed =
+      std::ranges::any_of(std::array{options.listen, options.http},
+                          [](const auto& address) { return address && !address->IsLoopback(); });
+  if (!exposed && !options.behind_tls_proxy) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const bool has_tokens, database.Read(storage::HasTokens));
+  if (!has_tokens) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("a server that others can reach needs tokens: run `lanewise token create "
+                        "NAME --role admin --db %s`",
+                        options.database.string()));
+  }
+  if (!options.tls_certificate.empty() || options.behind_tls_proxy) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "a server that listens beyond loopback needs TLS: pass --tls-cert and --tls-key, or "
+      "--behind-tls-proxy");
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const ServerOptions& options) {
+  if (options.tls_certificate.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions tls;
+  auto& pair = tls.pem_key_cert_pairs.emplace_back();
+  ASSIGN_OR_RETURN(pair.private_key, ReadPem(options.tls_key));
+  ASSIGN_OR_RETURN(pair.cert_chain, ReadPem(options.tls_certificate));
+  return grpc::SslServerCredentials(tls);
+}
 
 // Takes the HTTP port, and settles the dashboard's URL.
 absl::StatusOr<std::pair<std::unique_ptr<http::Listener>, http::OriginPolicy>> OpenHttp(
@@ -45,28 +83,47 @@ absl::StatusOr<std::pair<std::unique_ptr<http::Listener>, http::OriginPolicy>> O
 
 // In the order in which they depend on each other.
 struct Server::Parts {
-  Parts(ServerOptions server_options, std::unique_ptr<storage::Database> opened)
+  Parts(ServerOptions server_options, std::unique_ptr<storage::Database> opened,
+        std::unique_ptr<TaskQueue> task_queue, const std::string& queue_name)
       : options(std::move(server_options)),
         database(std::move(opened)),
+        queue(std::move(task_queue)),
+        telemetry(options.listen ? std::make_unique<Telemetry>() : nullptr),
         access(*database, /*enforced=*/options.listen.has_value()),
         tracker(*database),
         toolchains(options.toolchains),
-        scheduler(*database, queue, toolchains, options.engines, options.max_queued_modules,
+        fleet(toolchains, options.engines),
+        scheduler(*database, *queue, fleet, options.max_queued_modules,
                   [this](const std::string& project) { tracker.RunEnded(project); }),
-        workers(options.engines, toolchains, queue, scheduler),
-        service(options, *database, access, toolchains, scheduler) {}
+        workers(
+            options.engines, toolchains, [this] { return OwnFingerprints(); }, *queue, scheduler),
+        service(options, *database, access, fleet, telemetry.get(), scheduler),
+        worker_service(access, fleet, scheduler, queue_name) {}
+
+  // Without a broker, all tasks are for the local engines.
+  std::vector<std::string> OwnFingerprints() const {
+    std::vector<std::string> fingerprints;
+    if (!options.nats) return fingerprints;
+    for (const auto& [name, fingerprint] : UsableFingerprints(toolchains))
+      fingerprints.push_back(fingerprint);
+    return fingerprints;
+  }
 
   ServerOptions options;
   std::unique_ptr<storage::Database> database;
+  std::unique_ptr<TaskQueue> queue;
+  std::unique_ptr<Telemetry> telemetry;
   Access access;
   TrackerThread tracker;
   Toolchains toolchains;
-  LocalQueue queue;
+  Fleet fleet;
   Scheduler scheduler;
   WorkerPool workers;
   Service service;
+  WorkerService worker_service;
   std::unique_ptr<grpc::Server> grpc;
-  std::atomic<bool> is_stopping = false;
+  absl::Notification stopping;
+  std::jthread tending;
   std::unique_ptr<http::Listener> http;
 };
 
@@ -79,7 +136,15 @@ v1::Limits DefaultLimits() {
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   ASSIGN_OR_RETURN(auto database, storage::Database::Open(options.database));
-  auto parts = std::make_unique<Parts>(std::move(options), std::move(database));
+  if (options.listen) RETURN_IF_ERROR(CheckExposure(options, *database));
+  std::unique_ptr<TaskQueue> queue = std::make_unique<LocalQueue>();
+  std::string queue_name;
+  if (options.nats) {
+    ASSIGN_OR_RETURN(queue_name, database->Read(storage::InstanceId));
+    ASSIGN_OR_RETURN(queue, OpenNatsQueue(*options.nats, queue_name, QueueRole::kOwner));
+  }
+  auto parts = std::make_unique<Parts>(std::move(options), std::move(database), std::move(queue),
+                                       queue_name);
   std::optional<Address>& listen = parts->options.listen;
   std::optional<http::OriginPolicy> origins;
   if (parts->options.http) {
@@ -99,8 +164,18 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   // Otherwise a second server would share the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   int port = 0;
-  if (listen)
-    builder.AddListeningPort(listen->ToString(), grpc::InsecureServerCredentials(), &port);
+  if (listen) {
+    ASSIGN_OR_RETURN(const auto credentials, Credentials(parts->options));
+    builder.AddListeningPort(listen->ToString(), credentials, &port);
+    builder.RegisterService(&parts->worker_service);
+    // Clients ping while they wait for a long task.
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+    std::vector<std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface>>
+        interceptors;
+    interceptors.push_back(parts->telemetry->MakeInterceptor());
+    builder.experimental().SetInterceptorCreators(std::move(interceptors));
+  }
   // Before any call, so that a new run is not taken for an old one.
   if (parts->options.resume) RETURN_IF_ERROR(parts->scheduler.Resume());
   parts->grpc = builder.BuildAndStart();
@@ -112,15 +187,20 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   if (listen) {
     listen->port = port;
     parts->grpc->GetHealthCheckService()->SetServingStatus(v1::Lanewise::service_full_name(), true);
+    parts->tending = std::jthread([&running = *parts] {
+      while (!running.stopping.WaitForNotificationWithTimeout(kTendingTime))
+        running.scheduler.Tend();
+    });
   }
   std::unique_ptr<Server> server(new Server(std::move(parts)));
   if (origins) {
-    server->parts_->http->Start(
-        http::Site{.origins = *std::move(origins),
-                   .gateway = http::Gateway(server->InProcessChannel()),
-                   .check_health = [&is_stopping = server->parts_->is_stopping] {
-                     return is_stopping ? absl::UnavailableError("stopping") : absl::OkStatus();
-                   }});
+    server->parts_->http->Start(http::Site{.origins = *std::move(origins),
+                                           .gateway = http::Gateway(server->InProcessChannel()),
+                                           .check_health = [&stopping = server->parts_->stopping] {
+                                             return stopping.HasBeenNotified()
+                                                        ? absl::UnavailableError("stopping")
+                                                        : absl::OkStatus();
+                                           }});
   }
   return server;
 }
@@ -128,7 +208,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
 Server::Server(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
 
 Server::~Server() {
-  parts_->is_stopping = true;
+  parts_->stopping.Notify();
   if (auto* health = parts_->grpc->GetHealthCheckService()) health->Shutdown();
   parts_->scheduler.Stop();
   parts_->grpc->Shutdown(std::chrono::system_clock::now() + kTimeToFinishCalls);

@@ -12,6 +12,7 @@
 #include "absl/time/time.h"
 #include "lanewise/v1/options.pb.h"
 #include "proto/address.h"
+#include "worker/queue/nats_queue.h"
 
 namespace grpc {
 class Channel;
@@ -35,6 +36,10 @@ struct ServerOptions {
   // PEM files: both or neither.
   std::filesystem::path tls_certificate;
   std::filesystem::path tls_key;
+  // A proxy in front of it provides TLS, so it may listen beyond loopback without.
+  bool behind_tls_proxy = false;
+  // With none, tasks are queued in this process and only its own engines take them.
+  std::optional<NatsOptions> nats;
   // Whether to finish the runs that the database has as unfinished, and to leave its own so when
   // it stops. Otherwise stopping cancels them.
   bool resume = false;

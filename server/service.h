@@ -13,6 +13,7 @@
 #include "server/access.h"
 #include "server/scheduler.h"
 #include "server/server.h"
+#include "server/telemetry.h"
 #include "server/tracking/timeline.h"
 
 namespace lanewise {
@@ -20,11 +21,12 @@ namespace lanewise {
 class Service : public v1::Lanewise::Service {
  public:
   Service(const ServerOptions& options, storage::Database& database, const Access& access,
-          const Toolchains& toolchains, Scheduler& scheduler)
+          Fleet& fleet, const Telemetry* telemetry, Scheduler& scheduler)
       : options_(options),
         database_(database),
         access_(access),
-        toolchains_(toolchains),
+        fleet_(fleet),
+        telemetry_(telemetry),
         scheduler_(scheduler) {}
 
   using Context = grpc::ServerContext;
@@ -60,6 +62,8 @@ class Service : public v1::Lanewise::Service {
   grpc::Status CreateToken(Context*, const v1::Token*, v1::Token*) override;
   grpc::Status ListTokens(Context*, const v1::ListTokensRequest*, v1::ListTokensResponse*) override;
   grpc::Status RevokeToken(Context*, const v1::RevokeTokenRequest*, v1::Token*) override;
+  grpc::Status GetStatus(Context*, const v1::GetStatusRequest*, v1::Status*) override;
+  grpc::Status GetMetrics(Context*, const v1::GetMetricsRequest*, v1::GetMetricsResponse*) override;
   // clang-format on
 
  private:
@@ -95,12 +99,15 @@ class Service : public v1::Lanewise::Service {
                       const std::function<bool(const v1::RunEvent&)>& send);
   absl::Status RunToEnd(Context& context, const Caller& caller, const v1::AnalyzeRequest& request,
                         const std::function<bool(const v1::RunEvent&)>& send);
+  v1::Status Describe();
   absl::Status TrimScratch(const Caller& caller);
 
   const ServerOptions& options_;
   storage::Database& database_;
   const Access& access_;
-  const Toolchains& toolchains_;
+  Fleet& fleet_;
+  const Telemetry* telemetry_;  // Null for the embedded service.
+  const absl::Time started_ = absl::Now();
   Scheduler& scheduler_;
 };
 

@@ -150,7 +150,7 @@ absl::StatusOr<v1::Batch> Service::Prepare(const Caller& caller, const v1::Batch
     ASSIGN_OR_RETURN(normal, NormalizeModule(module));
     std::string& toolchain = toolchain_names[module.options().toolchain()];
     if (toolchain.empty()) {
-      const absl::StatusOr<Toolchain> found = toolchains_.Find(module.options().toolchain());
+      const absl::StatusOr<Toolchain> found = fleet_.Resolve(module.options().toolchain());
       // NOT_FOUND would tell the client to upload its modules again.
       if (absl::IsNotFound(found.status()))
         return absl::InvalidArgumentError(found.status().message());
@@ -196,6 +196,7 @@ absl::StatusOr<v1::Run> Service::ReadRun(const Caller& caller, storage::RunId ru
 
 void Service::Present(v1::Run& run) const {
   if (storage::IsScratch(run.project())) run.clear_project();
+  if (run.state() == v1::Run::STATE_RUNNING) run.set_waiting_for(scheduler_.WaitingFor(run.id()));
   run.set_url(RunLink(options_.dashboard_url, run));
 }
 
@@ -235,6 +236,7 @@ absl::Status Service::Stream(Context& context, const Caller& caller,
     }));
     for (const storage::FinishedModule& module : finished) {
       v1::RunEvent event;
+      event.mutable_finished()->set_shard(module.shard);
       event.mutable_finished()->set_index(module.index);
       v1::ModuleResult& result = *event.mutable_finished()->mutable_module();
       ASSIGN_OR_RETURN(result, database_.Read([&](Connection& db) {
@@ -246,6 +248,10 @@ absl::Status Service::Stream(Context& context, const Caller& caller,
     }
     if (pending) RETURN_IF_ERROR(scheduler_.WaitForProgress(run, seen, kPollTime));
     if (pending && context.IsCancelled()) return gone;
+    if (pending && scheduler_.WaitingFor(run) != status.run().waiting_for()) {
+      ASSIGN_OR_RETURN(*status.mutable_run(), ReadRun(caller, run));
+      if (!send(status)) return gone;
+    }
   }
   ASSIGN_OR_RETURN(*status.mutable_run(), ReadRun(caller, run));
   return send(status) ? absl::OkStatus() : gone;

@@ -121,7 +121,7 @@ absl::Status Database::Guard(const std::function<void()>& body) const {
   } catch (const Failure& failure) {
     return failure.status;
   } catch (const SQLite::Exception& error) {
-    return describe(error.getErrorCode() == SQLITE_FULL ? absl::StatusCode::kResourceExhausted
+    return describe(error.getErrorCode() == SQLITE_FULL ? absl::StatusCode::kFailedPrecondition
                                                         : absl::StatusCode::kInternal,
                     error.what());
   } catch (const std::exception& error) {

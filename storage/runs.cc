@@ -177,12 +177,13 @@ void CancelRun(Connection& db, RunId run) {
 std::vector<FinishedModule> FinishedModules(Connection& db, RunId run, int shard, int64_t after) {
   std::vector<FinishedModule> modules;
   Query row = db.Select(R"sql(
-      SELECT finish_order, position - first_position, name, result_id
+      SELECT finish_order, position - first_position, name, result_id, shard
       FROM run_modules m INDEXED BY run_modules_by_finish JOIN units ON units.id = unit_id)sql" +
                             kModulesOfShard + " AND finish_order > ?3 ORDER BY finish_order",
                         run, shard, after);
   while (row.Next()) {
     modules.push_back({.order = row.Integer(0),
+                       .shard = row.Int(4),
                        .index = row.Int(1),
                        .name = row.Text(2),
                        .result = row.Integer(3)});

@@ -43,6 +43,7 @@ void CancelRun(Connection& db, RunId run);
 
 struct FinishedModule {
   int64_t order = 0;
+  int shard = 0;
   int index = 0;  // In its batch.
   std::string name;
   ModuleResultId result = 0;

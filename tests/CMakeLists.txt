@@ -27,12 +27,19 @@ add_executable(lanewise-example ${PROJECT_SOURCE_DIR}/examples/client/main.cc)
 target_link_libraries(lanewise-example PRIVATE lanewise_client)
 
 lanewise_test(service_test
-  SOURCES service/cache_test.cc service/client_test.cc service/figures_test.cc
+  SOURCES service/cache_test.cc service/client_test.cc service/figures_test.cc service/queue_test.cc
           service/scheduling_test.cc service/storage_test.cc service/tracking_test.cc
   USES lanewise_test_support lanewise_storage ${SQLITECPP_ARCHIVE} third_party_sqlite)
+target_precompile_headers(service_test PRIVATE <gmock/gmock.h> <lanewise/v1/service.pb.h>)
 
-add_test(NAME end_to_end COMMAND /usr/bin/python3 -B -m pytest -q WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(end_to_end PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 100)
+# The tests of workers mostly wait for leases to run out, so they run beside the others.
+set(pytest /usr/bin/python3 -B -m pytest -q)
+add_test(NAME end_to_end COMMAND ${pytest} --ignore tests/e2e/test_workers.py
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME workers COMMAND ${pytest} tests/e2e/test_workers.py
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(end_to_end workers
+  PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 100)
 
 lanewise_test(analysis_test
   SOURCES analysis/cases_test.cc analysis/findings_test.cc analysis/fixture.cc
@@ -56,3 +63,16 @@ lanewise_test(http_test SOURCES service/http_test.cc USES lanewise_http)
 add_test(NAME dashboard COMMAND ${NODE} --test server/dashboard/generated/tests/journeys.test.js
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(dashboard PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 90)
+
+# The parsers are compiled again here, with coverage and sanitizers.
+set(parsers client/config.cc client/lit_script.cc client/run_lines.cc client/sidecar.cc
+  proto/address.cc proto/llc_options.cc proto/text.cc server/http/origin_policy.cc
+  server/tracking/isa_diff.cc server/tracking/sequence_diff.cc worker/analysis/ir_text.cc
+  worker/codegen/assembly.cc worker/pool/elf_file.cc)
+list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
+lanewise_test_program(fuzz SOURCES fuzz/parsers.cc ${parsers} USES lanewise_client lanewise_codegen)
+set(fuzzing -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+target_compile_options(fuzz PRIVATE ${fuzzing} -O1 -gline-tables-only)
+target_link_options(fuzz PRIVATE ${fuzzing})
+# Only the layers' entries for those files are for clang-tidy.
+set_target_properties(fuzz PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)

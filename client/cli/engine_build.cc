@@ -32,8 +32,13 @@ absl::StatusOr<fs::path> FindLlvmConfig(const fs::path& llvm) {
 
 absl::Status ConfigureEngine(const EngineBuildOptions& options, const fs::path& build) {
   ASSIGN_OR_RETURN(const fs::path config, FindLlvmConfig(options.llvm));
-  const fs::path source = options.source.empty() ? LANEWISE_SOURCE_DIR : options.source;
   std::error_code ignored;
+  fs::path source = options.source;
+  if (source.empty()) {
+    const fs::path prefix = fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+    source = prefix / "share/lanewise/source";
+    if (!fs::exists(source, ignored)) source = LANEWISE_SOURCE_DIR;
+  }
   if (!fs::exists(source / "cmake/Llvm.cmake", ignored)) {
     return absl::InvalidArgumentError("Lanewise's sources are not in " + source.string() +
                                       ": pass --source DIR");

@@ -1,24 +1,31 @@
 #include "client/cli/commands.h"
 
+namespace lanewise {
+namespace {
+
+std::vector<CommandEntry> Commands() {
+  std::vector<CommandEntry> commands = {
+      {"analyze", "Report divergence, registers and occupancy", MakeAnalyzeCommand},
+      {"why", "Explain why a value is divergent or uniform", MakeWhyCommand},
+      {"compile", "Write the assembly or object that llc would", MakeCompileCommand},
+      {"diff", "Compare two files or directories, and apply the gate", MakeDiffCommand},
+      {"submit", "Record a run in a project", MakeSubmitCommand},
+      {"compare", "Compare two runs, and apply the gate", MakeCompareCommand},
+      {"runs", "List projects and runs, or delete runs", MakeRunsCommand},
+      {"show", "Print a stored function's values and ISA", MakeShowCommand},
+      {"history", "Follow a function or the totals along a branch", MakeHistoryCommand},
+      {"query", "Filter and sort stored functions", MakeQueryCommand},
+      {"regressions", "List or accept those on the main branch", MakeRegressionsCommand},
+      {"status", "Show a server's workers and queue", MakeStatusCommand},
+      {"token", "List, create or revoke access tokens", MakeTokenCommand},
+  };
+  for (CommandEntry& entry : ServiceCommands()) commands.push_back(std::move(entry));
+  return commands;
+}
+
+}  // namespace
+}  // namespace lanewise
+
 int main(int argc, char** argv) {
-  return lanewise::RunCommandLine(
-      {
-          {"analyze", "Report divergence, registers and occupancy", lanewise::MakeAnalyzeCommand},
-          {"why", "Explain why a value is divergent or uniform", lanewise::MakeWhyCommand},
-          {"compile", "Write the assembly or object that llc would", lanewise::MakeCompileCommand},
-          {"diff", "Compare two files or directories, and apply the gate",
-           lanewise::MakeDiffCommand},
-          {"submit", "Record a run in a project", lanewise::MakeSubmitCommand},
-          {"compare", "Compare two runs, and apply the gate", lanewise::MakeCompareCommand},
-          {"runs", "List projects and runs, or delete runs", lanewise::MakeRunsCommand},
-          {"show", "Print a stored function's values and ISA", lanewise::MakeShowCommand},
-          {"history", "Follow a function or the totals along a branch",
-           lanewise::MakeHistoryCommand},
-          {"query", "Filter and sort stored functions", lanewise::MakeQueryCommand},
-          {"regressions", "List or accept those on the main branch",
-           lanewise::MakeRegressionsCommand},
-          {"toolchains", "List, add or remove builds of LLVM", lanewise::MakeToolchainsCommand},
-          {"serve", "Run the service", lanewise::MakeServeCommand},
-      },
-      {argv + 1, argv + argc});
+  return lanewise::RunCommandLine(lanewise::Commands(), {argv + 1, argv + argc});
 }

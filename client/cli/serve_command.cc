@@ -1,7 +1,10 @@
+#include <csignal>
+
 #include "client/cli/commands.h"
-#include "client/cli/session.h"
+#include "client/cli/local_service.h"
 #include "client/cli/signals.h"
 #include "client/cli/terminal.h"
+#include "proto/log.h"
 #include "proto/status.h"
 
 namespace lanewise {
@@ -16,25 +19,37 @@ class ServeCommand : public Command {
                "The dashboard's address for people, if a proxy or a DNS name is in front of it");
     flags.Number("--max-queued-modules", "N", max_queued_modules_, 1, UINT32_MAX,
                  "Refuse work beyond this many unfinished modules (default: 100000)");
+    flags.Text("--tls-cert", "FILE", certificate_,
+               "The certificate chain for gRPC and HTTP, as PEM");
+    flags.Text("--tls-key", "FILE", key_, "Its key");
+    flags.Switch("--behind-tls-proxy", behind_proxy_,
+                 "A proxy in front of the server provides TLS");
     local_.Declare(flags);
+    nats_.Declare(flags);
   }
 
   absl::StatusOr<Exit> Run() override {
-    ASSIGN_OR_RETURN(ServerOptions options, local_.ToOptions());
+    ASSIGN_OR_RETURN(ServerOptions options, ToServerOptions(local_));
     ASSIGN_OR_RETURN(options.listen, Address::Parse(listen_));
     // Whoever leaves one port to chance does not want the other to be fixed.
     if (http_.empty()) http_ = options.listen->port == 0 ? "127.0.0.1:0" : "127.0.0.1:7451";
     ASSIGN_OR_RETURN(options.http, Address::Parse(http_));
     options.dashboard_url = public_url_;
+    options.tls_certificate = certificate_;
+    options.tls_key = key_;
+    options.behind_tls_proxy = behind_proxy_;
+    options.nats = nats_.ToOptions();
     options.resume = true;
     options.max_queued_modules = max_queued_modules_.value_or(options.max_queued_modules);
     StopOnSignal();
+    std::signal(SIGPIPE, SIG_IGN);
     ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(std::move(options)));
     PrintNotice("lanewise: listening on " + server->address()->ToString());
     PrintNotice("lanewise: dashboard at " + server->options().dashboard_url +
                 (public_url_.empty() ? "" : ", served on " + server->options().http->ToString()));
+    EnableLog();
     WaitForSignal();
-    PrintNotice("lanewise: stopping");
+    Log(Level::kInfo, "stopping", {});
     return Exit::kSuccess;
   }
 
@@ -43,7 +58,11 @@ class ServeCommand : public Command {
   std::string http_;
   std::string public_url_;
   std::optional<uint32_t> max_queued_modules_;
+  std::string certificate_;
+  std::string key_;
+  bool behind_proxy_ = false;
   LocalServiceFlags local_;
+  NatsFlags nats_;
 };
 
 }  // namespace

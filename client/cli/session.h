@@ -5,37 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "client/cli/command_line.h"
+#include "client/cli/service_flags.h"
 #include "client/client.h"
-#include "server/server.h"
 
 namespace lanewise {
-
-// Where the default database and the added toolchains are. Empty if HOME is not set.
-std::filesystem::path DataDirectory();
-std::filesystem::path ToolchainDirectory();
-
-// The options of a service in this process.
-struct LocalServiceFlags {
-  void Declare(Flags& flags);
-  absl::StatusOr<ServerOptions> ToOptions() const;
-
-  std::string database;
-  std::optional<uint32_t> engines;
-  std::optional<uint32_t> max_task_seconds;
-  std::optional<uint32_t> max_task_mib;
-  std::optional<uint32_t> max_scratch_mib;
-};
-
-struct ServiceFlags {
-  void Declare(Flags& flags);
-  // The server of --server, or else of LANEWISE_SERVER unless --db is given.
-  std::string Address() const;
-  bool is_remote() const { return !Address().empty(); }
-
-  std::string server;
-  LocalServiceFlags local;
-};
 
 class Session {
  public:
@@ -73,7 +46,7 @@ class Session {
   absl::Status Explain(const absl::Status& status) const;
 
   std::string address_;
-  std::unique_ptr<Server> embedded_;
+  std::shared_ptr<void> embedded_;
   std::optional<Client> client_;
   CallOptions call_options_;
 };

@@ -1,5 +1,6 @@
 #include "client/cli/commands.h"
 #include "client/cli/engine_build.h"
+#include "client/cli/local_service.h"
 #include "client/cli/session.h"
 #include "client/cli/terminal.h"
 #include "client/report/table.h"
@@ -38,8 +39,8 @@ class ToolchainsCommand : public Command {
                    "; with none, lists them. PATH is an LLVM build tree or installation, "
                    "or an engine");
     flags.Choice("--format", {"text", "json"}, format_, "Of the list");
-    flags.Text("--server", "HOST:PORT", service_.server, "List those of a running server");
     flags.Text("--db", "FILE", service_.local.database, "Ignored: all databases share them");
+    service_.remote.Declare(flags);
     flags.Group("Adding");
     flags.Text("--source", "DIR", source_, "Lanewise's sources (default: those of this program)");
     flags.List("--cmake-option", "OPTION", cmake_options_, "For the engine's build");
@@ -54,7 +55,7 @@ class ToolchainsCommand : public Command {
  private:
   absl::Status List(const Toolchains& toolchains) {
     v1::ListToolchainsResponse list;
-    if (service_.server.empty()) {
+    if (!service_.is_remote()) {
       list = toolchains.List();
     } else {
       ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(service_));
@@ -65,7 +66,7 @@ class ToolchainsCommand : public Command {
   }
 
   absl::Status Change(const Toolchains& toolchains) {
-    if (!service_.server.empty()) {
+    if (!service_.remote.server.empty()) {
       return absl::InvalidArgumentError(
           "--server only lists toolchains: change them on the server's machine, as its user");
     }

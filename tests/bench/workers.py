@@ -77,7 +77,8 @@ def run(lanewise: str, corpus: Path, rounds: int) -> None:
         tasks = int(status(lanewise, address)["completed_tasks"])
         table.append(["trivial tasks", f"{tasks / elapsed:.0f} a second", "500"])
 
-        paths = [write_modules(Path(scratch) / f"client{n}", 1 + n % 12, 1 + n) for n in range(CLIENTS)]
+        paths = [write_modules(Path(scratch) / f"client{n}", 1 + n % 12, 1 + n)
+                 for n in range(CLIENTS)]
         clients = [subprocess.Popen([lanewise, "analyze", path, "--server", address],
                                     stdout=subprocess.DEVNULL) for path in paths]
         errors = sum(client.wait() != 0 for client in clients)

@@ -85,13 +85,11 @@ def test_a_restarted_server_finishes_the_batch(how, serve, spawn):
     engines = engines_of(server.pid)
     server.send_signal(how)
     assert server.wait(30) == (0 if how == signal.SIGTERM else -how)
-    client.communicate(timeout=30)
-    assert client.returncode == 3
     wait_for(lambda: not any(map(is_running, engines)))
     assert ask("SELECT finished_modules < 40 FROM runs") == (1,)
 
-    server = serve()
-    wait_for(lambda: ask("SELECT 1 FROM runs WHERE finished_modules = 40"))
+    server = serve(listen=server.address)
+    assert client.communicate(timeout=60)[0].count("batch/k") == 40 and client.returncode == 0
     resumed = report("batch", "--server", server.address)
     assert resumed["work"]["compiled_functions"] == 0
     assert resumed["modules"] == report("batch")["modules"]

@@ -100,7 +100,9 @@ TEST(Client, AFullQueueRefusesWork) {
   const std::vector<Input> inputs = {Kernel(1), Kernel(2)};
   const absl::StatusOr<v1::Run> accepted = service.client().Submit(inputs);
   ASSERT_TRUE(accepted.ok());
-  EXPECT_EQ(service.client().Submit(inputs).status().code(), StatusCode::kResourceExhausted);
+  EXPECT_EQ(
+      service.client().Submit(inputs, {.wait_for_room = absl::Milliseconds(200)}).status().code(),
+      StatusCode::kResourceExhausted);
   ASSERT_TRUE(service.client().Cancel(accepted->id()).ok());
   EXPECT_TRUE(service.client().Submit(inputs).ok());
 }

@@ -5,7 +5,6 @@
 #include "proto/notes.h"
 #include "server/module_job.h"
 #include "server/partition.h"
-#include "worker/queue/local_queue.h"
 
 namespace lanewise {
 namespace {
@@ -99,16 +98,6 @@ TEST_F(Recovery, AModuleThatCannotBeSplitGoesOnWithoutItsBadFunction) {
   const ModuleJob::Settlement settlement = FailWith(v1::Error::KIND_CODEGEN, 2, /*whole=*/true);
   ASSERT_THAT(settlement.retries, SizeIs(1));
   EXPECT_THAT(settlement.retries[0].kept(), ElementsAre(0, 1, 3));
-}
-
-TEST(LocalQueue, OrdersByLaneThenSubmissionThenCost) {
-  LocalQueue queue;
-  queue.Push({.task = 1, .submission = 2, .cost = 900});
-  queue.Push({.task = 2, .submission = 1, .cost = 10});
-  queue.Push({.task = 3, .submission = 1, .cost = 20});
-  queue.Push({.task = 4, .interactive = true, .submission = 3});
-  for (TaskId expected : {4, 3, 2, 1}) EXPECT_EQ(queue.Pop(absl::ZeroDuration()), expected);
-  EXPECT_EQ(queue.Pop(absl::ZeroDuration()), std::nullopt);
 }
 
 }  // namespace

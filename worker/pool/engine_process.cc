@@ -79,9 +79,14 @@ class EngineProcess::Channel : public google::protobuf::io::CopyingInputStream {
   bool Wait(int16_t event) {
     pollfd request = {.fd = socket_, .events = event};
     while (end_ == End::kNone) {
-      if (poll(&request, 1, kPollMilliseconds) > 0 && absl::Now() < deadline_) return true;
-      if (absl::Now() >= deadline_) end_ = End::kTimeLimit;
-      if (cancelled_()) end_ = End::kCancelled;
+      const bool ready = poll(&request, 1, kPollMilliseconds) > 0;
+      const absl::Time now = absl::Now();
+      if (now >= deadline_) end_ = End::kTimeLimit;
+      if (now - asked_ >= absl::Milliseconds(kPollMilliseconds)) {
+        asked_ = now;
+        if (cancelled_()) end_ = End::kCancelled;
+      }
+      if (ready && end_ == End::kNone) return true;
     }
     return false;
   }
@@ -89,6 +94,7 @@ class EngineProcess::Channel : public google::protobuf::io::CopyingInputStream {
   int socket_;
   absl::Time deadline_;
   const std::function<bool()>& cancelled_;
+  absl::Time asked_ = absl::Now();
   End end_ = End::kNone;
 };
 

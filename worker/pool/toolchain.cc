@@ -157,4 +157,15 @@ absl::Status Toolchains::Remove(const std::string& name) const {
   return error ? Failed("delete", directory, error) : absl::OkStatus();
 }
 
+std::string Toolchains::DefaultName() { return kDefaultName; }
+
+std::map<std::string, std::string> UsableFingerprints(const Toolchains& toolchains) {
+  std::map<std::string, std::string> usable;
+  const v1::ListToolchainsResponse list = toolchains.List();
+  for (const auto& entry : list.toolchains()) {
+    if (entry.problem().empty()) usable[entry.name()] = entry.fingerprint();
+  }
+  return usable;
+}
+
 }  // namespace lanewise

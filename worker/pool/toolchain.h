@@ -26,6 +26,8 @@ class Toolchains {
   // If it is empty, none can be added.
   explicit Toolchains(std::filesystem::path registry) : registry_(std::move(registry)) {}
 
+  static std::string DefaultName();
+
   // The empty name is the default. An unknown name is NOT_FOUND, and an engine that is unreadable
   // or has fallen behind its LLVM is FAILED_PRECONDITION.
   absl::StatusOr<Toolchain> Find(const std::string& name) const;
@@ -45,5 +47,8 @@ class Toolchains {
 
   std::filesystem::path registry_;
 };
+
+// Those that can be used, by name.
+std::map<std::string, std::string> UsableFingerprints(const Toolchains& toolchains);
 
 }  // namespace lanewise

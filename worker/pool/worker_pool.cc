@@ -1,5 +1,6 @@
 #include "worker/pool/worker_pool.h"
 
+#include "absl/time/clock.h"
 #include "proto/notes.h"
 #include "proto/status.h"
 #include "worker/pool/engine_process.h"
@@ -9,59 +10,90 @@ namespace {
 
 // An engine that has had no task for this long gives back its memory.
 constexpr absl::Duration kIdleTime = absl::Seconds(2);
-
-absl::StatusOr<std::unique_ptr<EngineProcess>> StartEngine(const Toolchains& toolchains,
-                                                           const engine::Assignment& assignment) {
-  ASSIGN_OR_RETURN(const Toolchain toolchain,
-                   toolchains.Find(assignment.task().options().toolchain()));
-  if (toolchain.fingerprint != assignment.fingerprint()) {
-    return absl::AbortedError(toolchain.name + " was rebuilt during the run: try again");
-  }
-  return EngineProcess::Start(toolchain.engine, assignment);
-}
+constexpr absl::Duration kPauseAfterFailure = absl::Milliseconds(200);
 
 }  // namespace
 
-WorkerPool::WorkerPool(int workers, const Toolchains& toolchains, TaskQueue& queue,
+class WorkerPool::Worker {
+ public:
+  explicit Worker(WorkerPool& pool) : pool_(pool) {}
+
+  void Work() {
+    while (!pool_.draining_) {
+      const std::unique_ptr<Lease> lease = pool_.queue_.Pop(pool_.fingerprints_(), kIdleTime);
+      if (lease == nullptr) {
+        process_.reset();
+      } else if (Serve(*lease).ok()) {
+        lease->Finish();
+      } else if (!pool_.stopping_) {
+        absl::SleepFor(kPauseAfterFailure);
+      }
+    }
+  }
+
+ private:
+  absl::Status Serve(Lease& lease) {
+    ASSIGN_OR_RETURN(std::optional<engine::Assignment> assignment,
+                     pool_.source_.Claim(lease.task()));
+    while (assignment) {
+      engine::Outcome outcome = Run(lease, *assignment);
+      if (pool_.stopping_) return absl::CancelledError();
+      outcome.set_step(assignment->step());
+      assignment.reset();
+      ASSIGN_OR_RETURN(assignment,
+                       pool_.source_.Complete(lease.task(), std::move(outcome), !pool_.draining_));
+    }
+    return absl::OkStatus();
+  }
+
+  engine::Outcome Run(Lease& lease, const engine::Assignment& assignment) {
+    if (const absl::Status started = StartEngine(assignment); !started.ok()) {
+      engine::Outcome outcome;
+      *outcome.mutable_failure() = MakeError(v1::Error::KIND_CRASH, std::string(started.message()));
+      outcome.set_hopeless(true);
+      return outcome;
+    }
+    return process_->Run(assignment, [&] {
+      lease.Extend();
+      return pool_.stopping_ || !pool_.source_.IsNeeded(lease.task());
+    });
+  }
+
+  absl::Status StartEngine(const engine::Assignment& assignment) {
+    if (process_ != nullptr && process_->Suits(assignment)) return absl::OkStatus();
+    process_.reset();
+    ASSIGN_OR_RETURN(const Toolchain toolchain,
+                     pool_.toolchains_.Find(assignment.task().options().toolchain()));
+    if (toolchain.fingerprint != assignment.fingerprint()) {
+      return absl::AbortedError(toolchain.name + " was rebuilt during the run: try again");
+    }
+    ASSIGN_OR_RETURN(process_, EngineProcess::Start(toolchain.engine, assignment));
+    return absl::OkStatus();
+  }
+
+  WorkerPool& pool_;
+  std::unique_ptr<EngineProcess> process_;
+};
+
+WorkerPool::WorkerPool(int workers, const Toolchains& toolchains,
+                       std::function<std::vector<std::string>()> fingerprints, TaskQueue& queue,
                        TaskSource& source)
-    : toolchains_(toolchains), queue_(queue), source_(source) {
-  for (int i = 0; i < workers; ++i) threads_.emplace_back([this] { Work(); });
+    : toolchains_(toolchains),
+      fingerprints_(std::move(fingerprints)),
+      queue_(queue),
+      source_(source) {
+  for (int i = 0; i < workers; ++i) threads_.emplace_back([this] { Worker(*this).Work(); });
 }
 
 WorkerPool::~WorkerPool() {
   stopping_ = true;
-  queue_.Close();
+  Drain();
 }
 
-void WorkerPool::Work() {
-  std::unique_ptr<EngineProcess> process;
-  auto run = [&](TaskId task, const engine::Assignment& assignment) {
-    if (process == nullptr || !process->Suits(assignment)) {
-      process.reset();
-      absl::StatusOr<std::unique_ptr<EngineProcess>> started = StartEngine(toolchains_, assignment);
-      if (!started.ok()) {
-        engine::Outcome outcome;
-        *outcome.mutable_failure() =
-            MakeError(v1::Error::KIND_CRASH, std::string(started.status().message()));
-        return outcome;
-      }
-      process = *std::move(started);
-    }
-    return process->Run(assignment, [&] { return stopping_ || !source_.IsNeeded(task); });
-  };
-
-  std::optional<TaskId> task;
-  while (!stopping_) {
-    if (!task) task = queue_.Pop(kIdleTime);
-    if (!task) {
-      process.reset();
-    } else if (std::optional<engine::Assignment> assignment = source_.Claim(*task)) {
-      engine::Outcome outcome = run(*task, *assignment);
-      if (!stopping_) task = source_.Complete(*task, std::move(outcome));
-    } else {
-      task.reset();
-    }
-  }
+void WorkerPool::Drain() {
+  draining_ = true;
+  queue_.Close();
+  threads_.clear();
 }
 
 }  // namespace lanewise

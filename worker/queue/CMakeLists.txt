@@ -1,3 +1,5 @@
+pkg_check_modules(nats REQUIRED QUIET IMPORTED_TARGET libnats)
 lanewise_layer(queue
-  SOURCES local_queue.cc
-  USES lanewise_proto)
+  SOURCES local_queue.cc nats_queue.cc
+  USES lanewise_proto
+  PRIVATE_USES PkgConfig::nats)

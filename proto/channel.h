@@ -1,0 +1,44 @@
+// A connection to a server, for clients and workers.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+
+namespace grpc {
+class Channel;
+class ClientContext;
+}  // namespace grpc
+
+namespace lanewise {
+
+struct ConnectOptions {
+  enum class Security : uint8_t {
+    kAutomatic,  // TLS, unless the server is on loopback and there is no `ca_file`.
+    kTls,
+    kPlaintext,
+  };
+
+  std::string token;
+  Security security = Security::kAutomatic;
+  std::filesystem::path ca_file;  // PEM certificates to trust in place of the system's.
+};
+
+struct Endpoint {
+  // `address` is HOST:PORT. The connection is made by the first call.
+  static absl::StatusOr<Endpoint> Connect(const std::string& address,
+                                          const ConnectOptions& options);
+
+  // Adds the token to a call.
+  void Authorize(grpc::ClientContext& context) const;
+
+  std::shared_ptr<grpc::Channel> channel;
+  std::string token;
+};
+
+// Reads a PEM file.
+absl::StatusOr<std::string> ReadPem(const std::filesystem::path& file);
+
+}  // namespace lanewise

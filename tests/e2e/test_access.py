@@ -1,0 +1,194 @@
+"""Tokens, roles, projects and TLS."""
+
+import hashlib
+import importlib
+import os
+import re
+import ssl
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import grpc
+import pytest
+from cluster import Cluster, make_certificate
+from conftest import BLUR, ROOT, report, run
+
+READ = {"WatchRun", "Compare", "ListProjects", "ListRuns", "GetRun", "GetFunction", "Query",
+        "GetHistory", "ListRegressions", "ListToolchains", "GetStatus", "GetMetrics"}
+SUBMIT = {"FindMissingModules", "UploadModules", "Analyze", "Submit", "CancelRun", "Compile",
+          "AcceptRegression"}
+ADMINISTER = {"DeleteRuns", "CreateToken", "ListTokens", "RevokeToken"}
+WORK = {"Heartbeat", "Claim", "Complete"}
+ALLOWED = {"reader": READ, "submitter": READ | SUBMIT, "admin": READ | SUBMIT | ADMINISTER,
+           "worker": WORK}
+
+
+@pytest.fixture(scope="module")
+def stubs(tmp_path_factory):
+    """Made with the docs' command."""
+    folder = tmp_path_factory.mktemp("stubs")
+    [command] = re.findall(r"^protoc .*?\.proto$", (ROOT / "docs/api.md").read_text(), re.M | re.S)
+    subprocess.run(["bash", "-c", command.replace("=stubs", f"={folder}")], cwd=ROOT, check=True)
+    sys.path.insert(0, str(folder))
+    return folder
+
+
+class Api:
+    def __init__(self, address):
+        self.channel = grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)])
+        self.methods = {}
+        for name in ("service", "worker"):
+            module = importlib.import_module(f"lanewise.v1.{name}_pb2")
+            for service in module.DESCRIPTOR.services_by_name.values():
+                self.methods.update({method.name: method for method in service.methods})
+
+    def call(self, name, secret, /, **fields):
+        """The name of the status, and the last response."""
+        method = self.methods[name]
+        request, response = (
+            getattr(importlib.import_module(
+                kind.file.name.replace("/", ".").replace(".proto", "_pb2")), kind.name)
+            for kind in (method.input_type, method.output_type))
+        call = self.channel.unary_stream(f"/{method.containing_service.full_name}/{name}",
+                                         request.SerializeToString, response.FromString)
+        metadata = [("authorization", f"Bearer {secret}")] if secret else []
+        try:
+            return "OK", list(call(request(**fields), metadata=metadata, timeout=60))[-1]
+        except grpc.RpcError as error:
+            return error.code().name, None
+
+    def aimed_at(self, name, project):
+        """Fields that make a request about a project, or about its run and its token."""
+        fields = self.methods[name].input_type.fields_by_name
+        if "project" in fields:
+            return {"project": project, **({"role": "ROLE_READER"} if "role" in fields else {})}
+        if "batch" in fields:
+            return {"batch": {"project": project}}
+        return {"id": 1} if "id" in fields else {}
+
+
+def token(role, *options):
+    return run("token", "create", role, "--role", role, "--db=server.db", *options).stdout.strip()
+
+
+@pytest.fixture
+def api(stubs, spawn):
+    run("submit", BLUR, "--project=ours", "--db=server.db")
+    token("reader", "--project=ours")
+    cluster = Cluster(spawn)
+    cluster.start_server("-j1")
+    return Api(cluster.address)
+
+
+def test_every_call_with_every_role_and_with_no_token(api):
+    assert api.methods.keys() == READ | SUBMIT | ADMINISTER | WORK
+    secrets = {role: token(role) for role in ALLOWED}
+    for name in api.methods:
+        fields = api.aimed_at(name, "ours")
+        for secret in ("", "lw_guess"):
+            assert api.call(name, secret, **fields)[0] == "UNAUTHENTICATED", name
+        for role, secret in secrets.items():
+            status = api.call(name, secret, **fields)[0]
+            assert status not in ("UNAUTHENTICATED", "UNIMPLEMENTED", "INTERNAL"), (name, role)
+            assert (status != "PERMISSION_DENIED") == (name in ALLOWED[role]), (name, role, status)
+
+
+def test_every_call_with_another_projects_token(api):
+    theirs = token("admin", "--project=theirs")
+    harmless = {"ListProjects", "ListTokens", "ListToolchains", "GetStatus"}
+    for name in api.methods:
+        fields = api.aimed_at(name, "ours")
+        status, response = api.call(name, theirs, **fields)
+        if name in harmless:
+            assert status == "OK" and "ours" not in str(response), name
+        else:
+            assert status == ("NOT_FOUND" if "id" in fields else "PERMISSION_DENIED"), name
+            # A project that exists cannot be told from one that does not.
+            absent = {"id": 99} if "id" in fields else api.aimed_at(name, "absent")
+            assert api.call(name, theirs, **absent)[0] == status, name
+    for escalation in ({"role": "ROLE_ADMIN"}, {"role": "ROLE_WORKER", "project": "theirs"}):
+        assert api.call("CreateToken", theirs, **escalation)[0] == "PERMISSION_DENIED"
+
+
+def test_a_project_cannot_probe_for_anothers_modules_or_results(api):
+    ours, theirs = (token("submitter", f"--project={name}") for name in ("ours", "theirs"))
+    content = BLUR.read_bytes()
+    digest = hashlib.sha256(content).hexdigest()
+    scratch = api.call("Analyze", ours, batch={"modules": [{"content": content}]})[1].run
+    for project in ("theirs", ""):
+        missing = api.call("FindMissingModules", theirs, project=project, digests=[digest])[1]
+        assert missing.digests == [digest]
+        assert api.call("Submit", theirs, project=project,
+                        modules=[{"digest": digest}])[0] == "NOT_FOUND"
+        done = api.call("Analyze", theirs,
+                        batch={"project": project, "modules": [{"content": content}]})[1].run
+        assert done.work.reused_functions == 0
+    assert api.call("WatchRun", theirs, id=scratch.id)[0] == "NOT_FOUND"
+    assert api.call("GetRun", theirs, run={"name": str(scratch.id)})[0] == "NOT_FOUND"
+    assert api.call("ListRuns", theirs, project="\nours")[0] == "INVALID_ARGUMENT"
+
+
+def test_tokens_are_hashed_and_revoking_the_last_does_not_open_the_server(serve, monkeypatch):
+    secret = token("admin")
+    where = ["--server", serve().address]
+    assert "LANEWISE_TOKEN" in run("runs", *where, status=3).stderr
+    monkeypatch.setenv("LANEWISE_TOKEN", secret)
+    assert secret not in run("token", *where, "--format=json").stdout
+    assert all(secret[3:].encode() not in file.read_bytes() for file in Path().glob("server.db*"))
+    run("token", "revoke", "1", *where)
+    assert "revoked" in run("runs", *where, status=3).stderr
+    monkeypatch.delenv("LANEWISE_TOKEN")
+    run("runs", *where, status=3)
+
+
+@pytest.mark.parametrize("where", [["--listen=0.0.0.0:0"],
+                                   ["--listen=127.0.0.1:0", "--http=[::]:0"]])
+def test_the_server_does_not_listen_beyond_loopback_unprotected(where):
+    assert "token create" in run("serve", "--db=server.db", *where, status=2).stderr
+    token("admin")
+    assert "--tls-cert" in run("serve", "--db=server.db", *where, status=2).stderr
+
+
+def test_a_proxy_in_front_needs_tokens_too():
+    assert "token create" in run("serve", "--listen=127.0.0.1:0", "--behind-tls-proxy",
+                                 status=2).stderr
+
+
+def test_tls_for_grpc_http_and_nats(spawn, monkeypatch):
+    for name in ("tls", "stranger"):
+        make_certificate(name)
+    Path("worker.token").write_text(token("worker") + "\r\n")
+    monkeypatch.setenv("LANEWISE_TOKEN", token("submitter"))
+    cluster = Cluster(spawn, ["--tls", "--tlscert=tls.crt", "--tlskey=tls.key", "--auth=hush"],
+                      "tls", ["--tls-ca=tls.crt"])
+    cluster.nats = cluster.nats.replace("127.0.0.1", "hush@localhost")
+    refused = run("serve", "--listen=127.0.0.1:0", "--nats", cluster.nats, "--nats-ca=stranger.crt",
+                  status=3).stderr
+    assert "NATS" in refused and "hush" not in refused
+
+    cluster.start_server("--tls-cert=tls.crt", "--tls-key=tls.key", "--nats-ca=tls.crt")
+    assert cluster.start_worker("--nats-ca=tls.crt").wait(60) == 3, "a submitter is no worker"
+    cluster.start_worker("--nats-ca=tls.crt", "--token-file=worker.token")
+    where = ["--server", cluster.address]
+    assert report(BLUR, *where, "--tls-ca=tls.crt") == report(BLUR)
+    for distrust in ([], ["--tls"], ["--tls-ca=stranger.crt"]):
+        run("analyze", BLUR, *where, *distrust, status=3)
+
+    log = cluster.server.log.read_text()
+    assert "hush" not in log and os.environ["LANEWISE_TOKEN"] not in log
+    trusting = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile="tls.crt"))
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), trusting)
+    metrics = opener.open(urllib.request.Request(
+        re.search(r"dashboard at (https://\S+)", log)[1] + "/metrics",
+        headers={"Authorization": f"Bearer {os.environ['LANEWISE_TOKEN']}"})).read().decode()
+    assert 'lanewise_calls_total{code="OK",method="Analyze"} 1\n' in metrics
+    assert "\nlanewise_workers 1\n" in metrics
+
+
+def test_the_python_example(stubs, serve):
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "examples/python/occupancy.py", serve().address, BLUR], text=True,
+        env={"PYTHONPATH": stubs})
+    assert output == "blur: occupancy 16\nbrighten: occupancy 16\n"
