@@ -1,0 +1,79 @@
+"""The files in deploy/: checked by their own tools, and their commands run natively on loopback."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from cluster import logged, make_certificate
+from conftest import BLUR, LANEWISE, ROOT, report, run, wait_for, write
+
+DEPLOY = ROOT / "deploy"
+
+
+def needs(tool):
+    return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} is not installed")
+
+
+def compose_commands():
+    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
+    return {name: service["command"] for name, service in services.items()}
+
+
+def kubernetes_commands():
+    return {container["name"]: container["args"]
+            for file in (DEPLOY / "kubernetes").iterdir()
+            for resource in yaml.safe_load_all(file.read_text()) if "template" in resource["spec"]
+            for container in resource["spec"]["template"]["spec"]["containers"]}
+
+
+@pytest.mark.parametrize("commands", [compose_commands, kubernetes_commands])
+def test_the_containers_commands_make_a_working_service(commands, spawn, monkeypatch):
+    make_certificate("tls")
+    shutil.copy("tls.crt", "ca.crt")
+    for role in ("worker", "submitter"):
+        write(f"{role}.token",
+              run("token", "create", role, "--role", role, "--db=lanewise.db").stdout)
+    native = {r"/run/secrets/|/var/lib/lanewise/": "", r"0\.0\.0\.0:\d+": "127.0.0.1:0",
+              r"\$.NATS_TOKEN.*": "hush", r"\$.PUBLIC_URL.*": "https://localhost", "=8222": "=-1"}
+
+    def start(program, name, *more):
+        words = commands()[name]
+        for pattern, replacement in native.items():
+            words = [re.sub(pattern, replacement, word) for word in words]
+        return logged(spawn, program, *words, *more)
+
+    def announced(process, pattern):
+        return wait_for(lambda: re.search(pattern, process.log.read_text(), re.S))[1]
+
+    broker = start("/usr/sbin/nats-server", "nats", "-a", "127.0.0.1", "-p", "-1", "-sd", "store")
+    port = announced(broker, r"client connections on \S+:(\d+).*Server is ready")
+    monkeypatch.setenv("LANEWISE_NATS", f"tls://hush@localhost:{port}")
+    native["server:7450"] = announced(start(LANEWISE, "server"), r"listening on (\S+)")
+    start(LANEWISE, "worker")
+    assert report(BLUR, "--server", native["server:7450"], "--tls-ca=ca.crt",
+                  "--token-file=submitter.token") == report(BLUR)
+
+
+@needs("docker-compose")
+def test_compose_accepts_its_file():
+    subprocess.run(["docker-compose", "-f", DEPLOY / "compose.yaml", "config", "--quiet"],
+                   env={**os.environ, "NATS_TOKEN": "hush", "PUBLIC_URL": "https://localhost"},
+                   check=True)
+
+
+@needs("systemd-analyze")
+@pytest.mark.parametrize("unit", ["lanewise-server.service", "lanewise-worker.service"])
+def test_systemd_accepts_its_units(unit):
+    write(unit, (DEPLOY / "systemd" / unit).read_text().replace("/usr/bin/lanewise", LANEWISE))
+    done = subprocess.run(["systemd-analyze", "verify", Path(unit).resolve()], capture_output=True,
+                          text=True, check=True)
+    assert unit not in done.stderr
+
+
+@needs("actionlint")
+def test_actionlint_accepts_the_workflow():
+    subprocess.run(["actionlint", DEPLOY / "ci/github-actions.yml"], check=True)
