@@ -1,6 +1,8 @@
 """Every file in tests/bad: input on which llc crashes, hangs, or is wrong without a word."""
 
+import random
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -105,3 +107,30 @@ def test_a_function_that_hangs_leaves_the_others_their_isa():
 def test_a_failure_at_a_limit_is_not_cached():
     assert "memory limit" in analyze(BLUR, "--max-task-mib=1", status=2)["error"]["message"]
     assert "error" not in analyze(BLUR)
+
+
+def corrupt(content, rng):
+    content = bytearray(content)
+    for _ in range(rng.choice([1, 1, 2, 8])):
+        at, source, size = (rng.randrange(limit) for limit in (len(content), len(content), 64))
+        content[at:at + rng.choice([1, 1, size])] = rng.choice(
+            [rng.randbytes(1), b"%d" % rng.getrandbits(size), content[source:source + size], b""])
+    return bytes(content)
+
+
+def test_a_thousand_corrupted_modules_each_get_a_result_or_an_error(serve):
+    rng = random.Random(7)
+    originals = {"ll": BLUR.read_bytes(),
+                 "bc": subprocess.check_output(["llvm-as-22", BLUR, "-o", "-"])}
+    names = []
+    for number in range(1000):
+        kind = rng.choice(list(originals))
+        names.append(write(f"broken/{number:04}.{kind}", corrupt(originals[kind], rng)))
+    server = serve()
+    modules = report("broken", "--server", server.address, *LIMITS, status=2)["modules"]
+    assert [module["name"] for module in modules] == names
+    failed = [module for module in modules if "error" in module]
+    assert all(module["error"]["message"] for module in failed)
+    assert all(module["functions"] for module in modules if "error" not in module)
+    assert 0 < len(failed) < len(modules)
+    assert report(BLUR, "--server", server.address) == report(BLUR)

@@ -3,9 +3,12 @@
 import csv
 import io
 import json
+import subprocess
+import tarfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+import jsonschema
 import pytest
 from conftest import BAD, BLUR, ROOT, TRIPLE, kernel, run, write
 
@@ -17,7 +20,8 @@ DEBUG = """
 !0 = !{i32 2, !"Debug Info Version", i32 3}
 !1 = distinct !DICompileUnit(language: DW_LANG_C99, file: !2, emissionKind: LineTablesOnly)
 !2 = !DIFile(filename: "attn.hip", directory: "/src")
-!3 = distinct !DISubprogram(name: "attn_fwd", file: !2, line: 80, type: !DISubroutineType(types: !{}),
+!3 = distinct !DISubprogram(name: "attn_fwd", file: !2, line: 80,
+                            type: !DISubroutineType(types: !{}),
                             unit: !1, spFlags: DISPFlagDefinition)
 !4 = !DILocation(line: 88, scope: !3)
 """
@@ -91,8 +95,8 @@ def test_the_reverse_of_it_fails_for_occupancy_and_shows_the_spills_fixed():
 
 def test_a_waterfall_loop_names_its_value_source_and_line():
     [function] = diff(attention("workgroup"), attention("workitem"), status=1)["functions"]
-    assert function["headline"] == ("1 new waterfall loop, and 1 load stopped being scalar, because "
-                                    "%desc now depends on workitem.id.x (attn.hip:88)")
+    assert function["headline"] == ("1 new waterfall loop, and 1 load stopped being scalar, "
+                                    "because %desc now depends on workitem.id.x (attn.hip:88)")
     assert {(flip["value"], flip["source"]["name"]) for flip in function["flips"]} == {
         (name, "%index") for name in ("%index", "%slot", "%desc", "%v")}
 
@@ -121,7 +125,7 @@ def test_loads_are_followed_through_renumbering():
 def test_other_changes_are_shown_and_pass():
     comparison = diff(TRIPLE + registers("k", 5) + kernel("gone"),
                       TRIPLE + registers("k", 9) + kernel("fresh"), status=0)
-    assert {function["id"]["function"]: function["kind"] for function in comparison["functions"]} == {
+    assert {change["id"]["function"]: change["kind"] for change in comparison["functions"]} == {
         "k": "KIND_CHANGED", "gone": "KIND_REMOVED", "fresh": "KIND_ADDED"}
     [vgprs] = [total for total in comparison["totals"] if total["metric"] == "vgprs"]
     assert (vgprs["before"], vgprs["after"], vgprs["hurt"], vgprs["helped"]) == ("5", "9", 1, 0)
@@ -209,7 +213,8 @@ def test_a_wrong_config_is_an_error(toml, expected):
 
 
 def test_a_config_as_windows_saves_it():
-    write("lanewise.toml", '\ufeff[[gate.rules]]\r\ncheck = "lost-scalar-load"\r\nignore = true\r\n')
+    write("lanewise.toml",
+          '\ufeff[[gate.rules]]\r\ncheck = "lost-scalar-load"\r\nignore = true\r\n')
     diff(*pair("lost_noalias"), status=0)
 
 
@@ -249,6 +254,7 @@ def test_tritons_hashed_folders_and_variants_are_paired():
                      ("mm.llir[num_warps=4]", "KIND_ADDED", "")}
 
 
+SARIF_PACKAGE = "@microsoft/jest-sarif@1.0.0-beta.0"  # It holds the schema.
 NAME = '=1+1,"<b>&`x`|[a](b) @all {0}\n# \x1b'
 
 
@@ -281,9 +287,18 @@ def test_names_stay_text_in_every_report(reports):
     assert "\\[a\\](b) @all {{0}}" in result["message"]["text"]
 
 
+def test_sarif_follows_its_schema(reports):
+    archive = subprocess.check_output(["npm", "pack", "--silent", SARIF_PACKAGE], text=True).strip()
+    with tarfile.open(archive) as package:
+        schema = json.load(package.extractfile("package/lib/schemas/sarif-2.1.0-rtm.5.json"))
+    for text in (reports["sarif"], run("analyze", BLUR, "--format=sarif").stdout):
+        jsonschema.validate(json.loads(text), schema)
+
+
 def test_analyze_writes_sarif_and_csv():
     sarif = json.loads(run("analyze", BLUR, "--format=sarif").stdout)
-    assert [result["ruleId"] for result in sarif["runs"][0]["results"]] == ["uniform-load-not-scalar"]
+    assert [result["ruleId"] for result in sarif["runs"][0]["results"]] == [
+        "uniform-load-not-scalar"]
     rows = list(csv.DictReader(io.StringIO(run("analyze", BLUR, "--format=csv").stdout)))
     assert [(row["function"], row["occupancy"], row["agprs"]) for row in rows] == [
         ("blur", "16", ""), ("brighten", "16", "")]

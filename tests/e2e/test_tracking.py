@@ -241,7 +241,8 @@ def names(*options):
 
 
 def test_queries(stored):
-    assert names("vgprs>=30", "occupancy > 2", "--sort=vgprs", "--descending") == ["axpy(float*)", "a"]
+    assert names("vgprs>=30", "occupancy > 2", "--sort=vgprs", "--descending") == [
+        "axpy(float*)", "a"]
     assert names("--finding=uniform-load-not-scalar") == ["brighten"]
     assert names("--name=axpy") == names("--name=*(float?)") == ["axpy(float*)"]
     assert names("--opcode=v_fmac") == names("--opcode=s_cbranch_*1") == ["blur"]
@@ -271,7 +272,8 @@ def test_the_history_of_totals_and_the_sql_views(stored, tmp_path):
     assert not gfx1100["points"][1]["changed"]
     database = sqlite3.connect(tmp_path / "data/lanewise/lanewise.db")
     assert database.execute(
-        """SELECT "commit", vgprs FROM v_functions WHERE function = 'a' ORDER BY run""").fetchall() == [
+        """SELECT "commit", vgprs FROM v_functions WHERE function = 'a' ORDER BY run"""
+    ).fetchall() == [
         (stored.commits["m1"], 10), (stored.commits["m2"], 30)]
     assert database.execute("SELECT sum(complete) FROM v_runs").fetchone() == (2,)
     assert database.execute('SELECT state, "check" FROM v_regressions').fetchall() == [
