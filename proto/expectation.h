@@ -12,8 +12,8 @@ inline void ApplyExpectation(v1::Expectation expectation, v1::ModuleResult& modu
     if (expectation != v1::EXPECTATION_FAILS) return;
     *module.mutable_error() =
         MakeError(v1::Error::KIND_CODEGEN, "it compiles, although it is expected to fail");
-  } else if (error.kind() != v1::Error::KIND_TIME_LIMIT &&
-             error.kind() != v1::Error::KIND_MEMORY_LIMIT) {
+  } else if (error.kind() == v1::Error::KIND_INPUT || error.kind() == v1::Error::KIND_CODEGEN ||
+             error.kind() == v1::Error::KIND_CRASH) {
     *module.add_notes() =
         MakeNote(v1::Note::KIND_EXPECTED_FAILURE, "it fails, as expected: " + error.message());
     module.clear_error();

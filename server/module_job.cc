@@ -16,7 +16,8 @@ constexpr int kMaxWholeModuleRetries = 32;
 
 bool IsRepeatable(const v1::Error& error) {
   return error.kind() != v1::Error::KIND_TIME_LIMIT &&
-         error.kind() != v1::Error::KIND_MEMORY_LIMIT && error.kind() != v1::Error::KIND_CRASH;
+         error.kind() != v1::Error::KIND_MEMORY_LIMIT && error.kind() != v1::Error::KIND_CRASH &&
+         error.kind() != v1::Error::KIND_SERVICE;
 }
 
 // What was known of a function before codegen.
@@ -122,7 +123,7 @@ ModuleJob::Settlement ModuleJob::Settle(const engine::CompileWork& work,
     }
     for (uint32_t function : work.wanted()) {
       if (records.contains(function)) continue;
-      Fail(function, MakeError(v1::Error::KIND_CRASH, "the engine gave no result"));
+      Fail(function, MakeError(v1::Error::KIND_SERVICE, "the engine gave no result"));
     }
   }
 
@@ -152,8 +153,8 @@ std::vector<engine::CompileWork> ModuleJob::Recover(const engine::CompileWork& w
       outcome.has_suspect() && std::ranges::binary_search(work.kept(), suspect);
   const bool whole = NeedsWholeModule({work.wanted().data(), size_t(work.wanted_size())});
   // Time and memory add up over a task, so the function that reaches the limit may be innocent.
-  const bool own_fault = error.kind() == v1::Error::KIND_CODEGEN ||
-                         (error.kind() == v1::Error::KIND_CRASH && !outcome.killed());
+  const bool own_fault =
+      error.kind() == v1::Error::KIND_CODEGEN || error.kind() == v1::Error::KIND_CRASH;
   const bool certain =
       has_suspect &&
       (own_fault || std::ssize(Reachable(callees_, {&suspect, 1})) == work.kept_size());

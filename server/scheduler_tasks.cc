@@ -24,7 +24,7 @@ TaskSource::Next Scheduler::ClaimFor(Holder holder, TaskId id) {
   if (grant->give_up) {
     engine::Outcome outcome;
     *outcome.mutable_failure() =
-        MakeError(v1::Error::KIND_CRASH,
+        MakeError(v1::Error::KIND_SERVICE,
                   absl::StrFormat("%d workers in a row died or vanished while they had this task: "
                                   "check that they have the memory that --max-task-mib allows",
                                   Deliveries::kMaxLosses));
@@ -129,7 +129,8 @@ void Scheduler::AcceptPlan(const std::shared_ptr<Job>& job, engine::Outcome outc
                            std::optional<TaskId> id) {
   engine::Plan plan = std::move(*outcome.mutable_plan());
   if (!outcome.has_failure() && !ModuleJob::IsWellFormed(plan)) {
-    *outcome.mutable_failure() = MakeError(v1::Error::KIND_CRASH, "the engine gave a broken plan");
+    *outcome.mutable_failure() =
+        MakeError(v1::Error::KIND_SERVICE, "the engine gave a broken plan");
   }
   if (outcome.has_failure()) {
     plan.Clear();

@@ -77,6 +77,16 @@ def test_a_killed_engine_costs_only_its_task(serve, spawn):
     assert "SIGKILL" in text and "2 modules" in text and "1 module failed" in text
 
 
+def test_a_killed_engine_is_not_an_expected_failure(spawn):
+    write("t.ll", "; RUN: not llc -mtriple=amdgcn -mcpu=gfx900 %s\n" +
+          (BAD / "endless_multiply.ll").read_text())
+    client = spawn(LANEWISE, "analyze", "t.ll", "--from-run-lines", "-j1")
+    [engine] = wait_for(lambda: engines_of(client.pid))
+    wait_for(lambda: cpu_seconds(engine) > 0.1)
+    os.kill(engine, signal.SIGKILL)
+    assert "SIGKILL" in client.communicate(timeout=60)[0] and client.returncode == 2
+
+
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_restarted_server_finishes_the_batch(how, serve, spawn):
     server = serve("-j1")

@@ -24,7 +24,7 @@ class RequestLoop {
   void Run(const absl::Status& sandbox) {
     engine::Setup setup;
     if (!Receive(setup)) return;
-    if (!sandbox.ok()) Die(v1::Error::KIND_CRASH, std::string(sandbox.message()));
+    if (!sandbox.ok()) Die(v1::Error::KIND_SERVICE, std::string(sandbox.message()));
     llvm::install_fatal_error_handler(
         [](void* self, const char* reason, bool) {
           static_cast<RequestLoop*>(self)->Die(v1::Error::KIND_CODEGEN, DescribeFatalError(reason));

@@ -23,6 +23,8 @@
 namespace lanewise {
 namespace {
 
+constexpr int kLoaderFailed = 127;  // The exit status for a missing shared library.
+
 constexpr int kPollMilliseconds = 20;
 constexpr int kBufferBytes = 64 << 10;
 
@@ -187,7 +189,8 @@ engine::Outcome EngineProcess::Run(const engine::Assignment& assignment,
   if (!is_new && WIFEXITED(status) && WEXITSTATUS(status) == kEngineUnsuited) {
     const absl::Status restarted = Spawn(assignment);
     if (restarted.ok()) return Run(assignment, cancelled);
-    *outcome.mutable_failure() = MakeError(v1::Error::KIND_CRASH, std::string(restarted.message()));
+    *outcome.mutable_failure() =
+        MakeError(v1::Error::KIND_SERVICE, std::string(restarted.message()));
     return outcome;
   }
   uint32_t function = 0;
@@ -202,8 +205,6 @@ engine::Outcome EngineProcess::Run(const engine::Assignment& assignment,
                         limits.max_task_seconds()));
   } else {
     *outcome.mutable_failure() = DescribeDeath(status, limits);
-    outcome.set_killed(WIFSIGNALED(status) &&
-                       (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM));
   }
   return outcome;
 }
@@ -237,7 +238,10 @@ v1::Error EngineProcess::DescribeDeath(int status, const v1::Limits& limits) con
   tail.resize(std::max<ssize_t>(0, pread(log_.get(), tail.data(), tail.size(), from)));
   absl::StripAsciiWhitespace(&tail);
   if (!tail.empty()) message += ", after printing: " + tail.substr(tail.rfind('\n') + 1);
-  return MakeError(v1::Error::KIND_CRASH, message);
+  const bool crashed = WIFSIGNALED(status)
+                           ? WTERMSIG(status) != SIGKILL && WTERMSIG(status) != SIGTERM
+                           : WEXITSTATUS(status) != kLoaderFailed;
+  return MakeError(crashed ? v1::Error::KIND_CRASH : v1::Error::KIND_SERVICE, message);
 }
 
 }  // namespace lanewise

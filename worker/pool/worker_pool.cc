@@ -49,7 +49,8 @@ class WorkerPool::Worker {
   engine::Outcome Run(Lease& lease, const engine::Assignment& assignment) {
     if (const absl::Status started = StartEngine(assignment); !started.ok()) {
       engine::Outcome outcome;
-      *outcome.mutable_failure() = MakeError(v1::Error::KIND_CRASH, std::string(started.message()));
+      *outcome.mutable_failure() =
+          MakeError(v1::Error::KIND_SERVICE, std::string(started.message()));
       outcome.set_hopeless(true);
       return outcome;
     }
