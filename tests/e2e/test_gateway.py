@@ -124,6 +124,9 @@ def test_a_token_is_passed_on(site):
     assert site.request("GET", "/healthz").text == "ok\n"
     for secret, status in [("", 401), ("wrong", 401), ("caf\xe9", 401), (token["secret"], 200)]:
         assert site.post("ListProjects", Authorization=f"Bearer {secret}").status == status, secret
+        metrics = site.request("GET", "/metrics", headers={"Authorization": f"Bearer {secret}"})
+        assert metrics.status == status, secret
+    assert "# TYPE lanewise_" in metrics.text
 
 
 @pytest.mark.parametrize("rest, status", [

@@ -338,6 +338,7 @@ void describe("the dashboard", () => {
       "history?project=shop": "in 5 runs",
       "search?project=shop": "fill_large",
       try: "Open a file",
+      workers: "Busy engines",
     };
     await page.goto(server.url);
     await page.evaluate(axe.source);
@@ -376,7 +377,8 @@ void describe("the dashboard", () => {
       await see(page, "Submit a first run");
       await button(page, "Sign out").click();
       await signIn(secret);
-      await see(page, "Submit a first run");
+      await link(page, "Workers").click();
+      await see(page, "Busy engines");
       await own.stop();
       await see(page.getByRole("alert"), "does not answer");
     }));
