@@ -73,8 +73,9 @@ class Service : public v1::Lanewise::Service {
     const absl::StatusOr<Caller> caller = access_.Admit(*context, role);
     absl::StatusOr<Response> result =
         caller.ok() ? absl::StatusOr<Response>(body(*caller)) : caller.status();
-    if (result.ok()) *response = *std::move(result);
-    return ToGrpc(result.status());
+    if (!result.ok()) return ToGrpc(result.status());
+    *response = *std::move(result);
+    return grpc::Status::OK;
   }
 
   // Like `Serve`, for a reader. `body(Connection&, const Timeline&)` sees one state of the project.

@@ -133,4 +133,4 @@ def test_a_thousand_corrupted_modules_each_get_a_result_or_an_error(serve):
     assert all(module["error"]["message"] for module in failed)
     assert all(module["functions"] for module in modules if "error" not in module)
     assert 0 < len(failed) < len(modules)
-    assert report(BLUR, "--server", server.address) == report(BLUR)
+    assert analyze(BLUR, "--server", server.address) == analyze(BLUR)

@@ -100,9 +100,8 @@ def test_a_cached_run_starts_no_engine():
     program.parent.mkdir()
     program.write_bytes(Path(LANEWISE).read_bytes())
     program.chmod(0o755)
-    # This copy has the engine's fingerprint, but cannot be run.
-    with open(f"{LANEWISE}-engine", "rb") as engine:
-        write("bin/lanewise-engine", engine.read(1 << 16))
+    # This copy has the engine's fingerprint, but no permission to run.
+    write("bin/lanewise-engine", Path(f"{LANEWISE}-engine").read_bytes())
     assert report(BLUR)["work"] == {"compiled_functions": 2, "reused_functions": 0}
     assert b"0 compiled, 2 reused" in subprocess.check_output([program, "analyze", BLUR])
 

@@ -64,9 +64,12 @@ def test_a_toolchain_that_only_one_worker_has(cluster, tmp_path):
     theirs = {**os.environ, "XDG_DATA_HOME": str(tmp_path / "theirs")}
     run("toolchains", "add", "special", f"{LANEWISE}-engine-llvm-19", env=theirs)
     run("analyze", BLUR, "--toolchain=special", "--server", cluster.address, status=2)
-    cluster.start_worker()
+    Path("without").mkdir()
+    Path("without/lanewise-engine").symlink_to(f"{LANEWISE}-engine")
+    cluster.start_worker(program=shutil.copy(LANEWISE, "without"))
     cluster.start_worker(env=theirs)
-    wait_for(lambda: len(cluster.status()["workers"]) == 2)
+    cluster.start_worker()  # It has the same build, as llvm-19.
+    wait_for(lambda: len(cluster.status()["workers"]) == 3)
     modules = report(batch(6), "--toolchain=special", "--server", cluster.address)["modules"]
     assert {module["target"]["llvm_version"][:2] for module in modules} == {"19"}
 

@@ -29,7 +29,7 @@ class Labels {
       out += plain;
       line = line.drop_front(plain.size());
       if (line.empty()) break;
-      bool starts_word = out.size() == start || !(llvm::isAlnum(out.back()) || out.back() == '_');
+      bool starts_word = out.size() == start || (!llvm::isAlnum(out.back()) && out.back() != '_');
       if (!starts_word || !AppendLabel(line, out)) {
         out += line.front();
         line = line.drop_front();

@@ -63,13 +63,21 @@ class WorkerPool::Worker {
   absl::Status StartEngine(const engine::Assignment& assignment) {
     if (process_ != nullptr && process_->Suits(assignment)) return absl::OkStatus();
     process_.reset();
-    ASSIGN_OR_RETURN(const Toolchain toolchain,
-                     pool_.toolchains_.Find(assignment.task().options().toolchain()));
-    if (toolchain.fingerprint != assignment.fingerprint()) {
-      return absl::AbortedError(toolchain.name + " was rebuilt during the run: try again");
-    }
+    ASSIGN_OR_RETURN(const Toolchain toolchain, ToolchainOf(assignment));
     ASSIGN_OR_RETURN(process_, EngineProcess::Start(toolchain.engine, assignment));
     return absl::OkStatus();
+  }
+
+  // Tasks go by fingerprint, and this machine may know that build by another name.
+  absl::StatusOr<Toolchain> ToolchainOf(const engine::Assignment& assignment) const {
+    absl::StatusOr<Toolchain> named =
+        pool_.toolchains_.Find(assignment.task().options().toolchain());
+    if (named.ok() && named->fingerprint == assignment.fingerprint()) return named;
+    for (const auto& [name, fingerprint] : UsableFingerprints(pool_.toolchains_)) {
+      if (fingerprint == assignment.fingerprint()) return pool_.toolchains_.Find(name);
+    }
+    if (!named.ok()) return named;
+    return absl::AbortedError(named->name + " was rebuilt during the run: try again");
   }
 
   WorkerPool& pool_;
