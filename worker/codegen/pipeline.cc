@@ -77,6 +77,13 @@ void Pipeline::Run(llvm::CodeGenFileType file_type) {
 
 void Pipeline::add(llvm::Pass* pass) {
   if (pass->getAsImmutablePass() != nullptr) return PassManager::add(pass);
+  const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+  const std::string name((info != nullptr) ? info->getPassArgument() : pass->getPassName());
+  // The IR was verified when it was read, and is again before selection. In between is one more.
+  if (name == "verify" && ++verifiers_ == 1 && !loaded_.options.as_llc()) {
+    delete pass;
+    return;
+  }
   // Left to the manager, a module analysis would come between the printer and its observers.
   if (pass->getPassName() == llvm::StringRef(kPrinter)) {
     if (llvm::Pass* analysis = MakeModuleAnalysisOfPrinter()) add(analysis);
@@ -91,8 +98,6 @@ void Pipeline::add(llvm::Pass* pass) {
   }
   among_function_passes_ = per_function;
 
-  const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
-  const std::string name((info != nullptr) ? info->getPassArgument() : pass->getPassName());
   AddObservers(before_, name);
   PassManager::add(pass);  // This may delete `pass`.
   AddObservers(after_, name);

@@ -63,6 +63,7 @@ class Pipeline : private PipelineOutput, private llvm::legacy::PassManager {
   std::vector<Observer> after_;
   std::function<void(const llvm::Function*)> enter_;
   bool among_function_passes_ = false;
+  int verifiers_ = 0;
 };
 
 // Observers that require no analysis.

@@ -140,7 +140,10 @@ absl::Status EngineProcess::Spawn(const engine::Assignment& first) {
   std::string path = program_.string();
   std::string max_mib = std::to_string(first.limits().max_task_mib());
   std::array<char*, 3> arguments = {path.data(), max_mib.data(), nullptr};
-  std::array<char*, 1> environment = {nullptr};  // Ours may hold secrets.
+  // None of our environment, which may hold secrets. LLVM chases pointers all over its heap, and
+  // huge pages spare it most page faults and TLB misses.
+  std::string tunables = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+  std::array<char*, 2> environment = {tunables.data(), nullptr};
   const int error =
       posix_spawn(&pid_, path.c_str(), &actions, &attributes, arguments.data(), environment.data());
   posix_spawn_file_actions_destroy(&actions);
