@@ -151,7 +151,8 @@ std::vector<engine::CompileWork> ModuleJob::Recover(const engine::CompileWork& w
   const uint32_t suspect = outcome.suspect();
   const bool has_suspect =
       outcome.has_suspect() && std::ranges::binary_search(work.kept(), suspect);
-  const bool whole = NeedsWholeModule({work.wanted().data(), size_t(work.wanted_size())});
+  const bool whole =
+      NeedsWholeModule({work.wanted().data(), static_cast<size_t>(work.wanted_size())});
   // Time and memory add up over a task, so the function that reaches the limit may be innocent.
   const bool own_fault =
       error.kind() == v1::Error::KIND_CODEGEN || error.kind() == v1::Error::KIND_CRASH;

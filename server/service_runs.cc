@@ -221,7 +221,7 @@ absl::Status Service::RunToEnd(Context& context, const Caller& caller,
 absl::Status Service::Stream(Context& context, const Caller& caller,
                              const v1::WatchRunRequest& request,
                              const std::function<bool(const v1::RunEvent&)>& send) {
-  const absl::Status gone = absl::CancelledError("the call was cancelled");
+  absl::Status gone = absl::CancelledError("the call was cancelled");
   const storage::RunId run = request.id();
   v1::RunEvent status;
   ASSIGN_OR_RETURN(*status.mutable_run(), ReadRun(caller, run));

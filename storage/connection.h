@@ -36,14 +36,13 @@ inline std::optional<Bytes> AsBytes(const std::optional<std::string>& bytes) {
 // A statement with its arguments, and then its current row.
 class Query {
  public:
-  explicit Query(SQLite::Statement& statement) : statement_(statement) {}
-  Query(const Query&) = delete;
-  ~Query() { statement_.tryReset(); }
-
   template <typename... Arguments>
-  Query(SQLite::Statement& statement, const Arguments&... arguments) : statement_(statement) {
+  explicit Query(SQLite::Statement& statement, const Arguments&... arguments)
+      : statement_(statement) {
     (Bind(arguments), ...);
   }
+  Query(const Query&) = delete;
+  ~Query() { statement_.tryReset(); }
 
   // Each gives the next parameter its value.
   void Bind(std::integral auto number) { statement_.bind(++bound_, static_cast<int64_t>(number)); }

@@ -86,7 +86,7 @@ absl::Status WithDatabase(const std::filesystem::path& path,
 
 absl::StatusOr<std::vector<std::string>> CheckDatabase(const std::filesystem::path& path) {
   std::vector<std::string> problems;
-  const absl::Status status = WithDatabase(path, [&](Connection& db) {
+  absl::Status status = WithDatabase(path, [&](Connection& db) {
     db.Execute("BEGIN");
     for (auto [what, sql] : kChecks) {
       for (Query row = db.Select(sql); problems.size() < kMaxProblems && row.Next();) {

@@ -74,5 +74,4 @@ lanewise_test_program(fuzz SOURCES fuzz/parsers.cc ${parsers} USES lanewise_clie
 set(fuzzing -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
 target_compile_options(fuzz PRIVATE ${fuzzing} -O1 -gline-tables-only)
 target_link_options(fuzz PRIVATE ${fuzzing})
-# Only the layers' entries for those files are for clang-tidy.
-set_target_properties(fuzz PROPERTIES EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(fuzz PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -62,7 +62,7 @@ std::string PercentText(uint64_t before, uint64_t after) {
   return absl::StrFormat("%+.2f%%", (static_cast<double>(after) - before) * 100 / before);
 }
 
-const std::string& MetricLabel(const std::string& metric) {
+std::string MetricLabel(const std::string& metric) {
   const Metric* known = Metric::Named(metric);
   return known != nullptr ? known->info().label() : metric;
 }

@@ -20,7 +20,7 @@ std::string KindText(const v1::FunctionChange& change);
 std::vector<std::string> MetricChangesText(const v1::FunctionChange& change);
 // "+4.2%", or empty if the two are equal.
 std::string PercentText(uint64_t before, uint64_t after);
-const std::string& MetricLabel(const std::string& metric);
+std::string MetricLabel(const std::string& metric);
 
 // "41 functions compared: 2 changed, 1 added".
 std::string CountsText(const v1::Comparison& comparison);

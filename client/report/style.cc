@@ -18,7 +18,7 @@ std::string Escaped(std::string_view text, bool keep_layout) {
     const bool is_c1 = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
     if (is_c1) {
       absl::StrAppendFormat(&out, "\\C2\\%02X", static_cast<unsigned char>(text[++i]));
-    } else if (absl::ascii_iscntrl(byte) && !(keep_layout && (byte == '\n' || byte == '\t'))) {
+    } else if (absl::ascii_iscntrl(byte) && (!keep_layout || (byte != '\n' && byte != '\t'))) {
       absl::StrAppendFormat(&out, "\\%02X", byte);
     } else {
       out += text[i];

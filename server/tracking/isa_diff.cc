@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "server/tracking/sequence_diff.h"
@@ -19,7 +20,10 @@ std::string WithoutNumbers(const std::string& line) {
   for (std::string before, bank, low, high, label;
        RE2::Consume(&rest, *kNumbered, &before, &bank, &low, &high, &label);) {
     absl::StrAppend(&out, before, bank, label, "*");
-    if (!low.empty()) absl::StrAppend(&out, std::atoi(high.c_str()) - std::atoi(low.c_str()) + 1);
+    uint32_t first = 0;
+    uint32_t last = 0;
+    if (absl::SimpleAtoi(low, &first) && absl::SimpleAtoi(high, &last))
+      absl::StrAppend(&out, last - first + 1);
   }
   return out.append(rest.data(), rest.size());
 }

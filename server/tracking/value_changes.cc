@@ -149,7 +149,10 @@ void CompareFindings(const v1::FunctionResult& before, const v1::FunctionResult&
     for (const v1::Finding* finding : fixed) ++counts[key(*finding)].first;
     std::erase_if(added, [&](const v1::Finding* finding) {
       auto& [unpaired, paired] = counts[key(*finding)];
-      return unpaired > 0 && (--unpaired, ++paired, true);
+      if (unpaired == 0) return false;
+      --unpaired;
+      ++paired;
+      return true;
     });
     std::erase_if(fixed,
                   [&](const v1::Finding* finding) { return counts[key(*finding)].second-- > 0; });

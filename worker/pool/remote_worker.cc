@@ -108,7 +108,9 @@ class RemoteSource : public TaskSource {
 
   void SetRunning(TaskId task, bool running) {
     absl::MutexLock lock(&mutex_);
-    if ((running_[task].threads += running ? 1 : -1) == 0) running_.erase(task);
+    int& threads = running_[task].threads;
+    threads += running ? 1 : -1;
+    if (threads == 0) running_.erase(task);
   }
 
   Next Assigned(TaskId task, absl::StatusOr<engine::ClaimResponse> response) {
