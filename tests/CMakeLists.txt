@@ -27,8 +27,9 @@ add_executable(lanewise-example ${PROJECT_SOURCE_DIR}/examples/client/main.cc)
 target_link_libraries(lanewise-example PRIVATE lanewise_client)
 
 lanewise_test(service_test
-  SOURCES service/cache_test.cc service/client_test.cc service/figures_test.cc service/queue_test.cc
-          service/scheduling_test.cc service/storage_test.cc service/tracking_test.cc
+  SOURCES service/cache_test.cc service/client_test.cc service/figures_test.cc service/json_test.cc
+          service/queue_test.cc service/scheduling_test.cc service/storage_test.cc
+          service/tracking_test.cc
   USES lanewise_test_support lanewise_storage ${SQLITECPP_ARCHIVE} third_party_sqlite)
 target_precompile_headers(service_test PRIVATE <gmock/gmock.h> <lanewise/v1/service.pb.h>)
 
