@@ -1,10 +1,9 @@
 #include "client/config.h"
 
-#include <toml++/toml.h>
-
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/files.h"
+#include "client/toml.h"
 #include "proto/rewrite.h"
 #include "proto/status.h"
 #include "proto/text.h"

@@ -10,14 +10,15 @@ namespace lanewise {
 
 absl::StatusOr<Address> Address::Parse(std::string_view text) {
   const size_t colon = text.rfind(':');
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   uint32_t port = 0;
-  if (colon == std::string_view::npos || colon == 0 ||
+  if (colon == std::string_view::npos || host.empty() ||
+      host.find_first_of("[]") != std::string_view::npos ||
       !absl::SimpleAtoi(std::string(text.substr(colon + 1)), &port) || port > UINT16_MAX) {
     return absl::InvalidArgumentError(
         absl::StrFormat("\"%s\" is not an address: write HOST:PORT, as in localhost:7450", text));
   }
-  std::string_view host = text.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   return Address{.host = std::string(host), .port = static_cast<uint16_t>(port)};
 }
 

@@ -205,6 +205,8 @@ def test_rules_and_allowances_by_metric_and_function():
     ('\n[gate]\nrulez = []', 'line 3: there is no key "rulez"'),
     ('project = 3', "line 1: project must be a string"),
     ('project = "unclosed', "line 1"),
+    ('[\ngate]', "line 1"),
+    ('pāths = []', "line 1"),
     ('[[identity.modules]]\npattern = "("', "not valid"),
 ])
 def test_a_wrong_config_is_an_error(toml, expected):

@@ -58,6 +58,11 @@ def test_a_port_is_not_shared(serve):
     assert "cannot listen" in run("serve", "--listen", serve().address, status=3).stderr
 
 
+@pytest.mark.parametrize("address", ["[]:7450", ":7450", "[[::1]]:7450", "localhost", "a:65536"])
+def test_a_wrong_address_is_an_error(address):
+    assert "not an address" in run("analyze", BLUR, "--server", address, status=2).stderr
+
+
 def test_the_default_address_is_loopback():
     assert "(default: 127.0.0.1:7450)" in run("serve", "--help").stdout
 

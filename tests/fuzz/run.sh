@@ -6,12 +6,18 @@ root=$(realpath "$(dirname "$0")/../..")
 build=$(realpath "$1")
 seconds=${2:-600}
 parsers=("${@:3}")
-((${#parsers[@]})) || mapfile -t parsers < <("$build/bin/fuzz")
+if ((${#parsers[@]} == 0)); then
+  all=$("$build/bin/fuzz")
+  mapfile -t parsers <<<"$all"
+fi
 
 seed() {
   case $1 in
   addresses) printf 'https://[::1]:7451' ;;
-  assembly) "$build/bin/lanewise" compile "$root/examples/blur.ll" --db seed.db -o - ;;
+  assembly)
+    "$build/bin/lanewise" compile "$root/examples/blur.ll" --db seed.db -o - |
+      sed -nE '1,12p; /^\.L|^; (%bb|Num|Occ)|\.loc|\.set blur|s_cbranch|s_endpgm/p'
+    ;;
   config) awk '/^```/ { inside = /toml/; next } inside' "$root/docs/gate.md" ;;
   elf) cat /bin/true ;;
   instruction) printf '%s' '%"a b" = call i32 @0(metadata !3, ptr @"x!1") #2, !dbg !7' ;;
