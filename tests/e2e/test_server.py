@@ -75,7 +75,7 @@ def test_a_killed_engine_costs_only_its_task(serve, spawn):
     wait_for(lambda: cpu_seconds(engine) > 0.1)
     status = Path(f"/proc/{engine}/status").read_text()
     assert re.search(r"^Seccomp:\s+2$", status, re.M)
-    assert Path(f"/proc/{engine}/environ").read_bytes() == b"GLIBC_TUNABLES=glibc.malloc.hugetlb=1\0"
+    assert Path(f"/proc/{engine}/environ").read_text() == "GLIBC_TUNABLES=glibc.malloc.hugetlb=1\0"
     assert len(os.listdir(f"/proc/{engine}/fd")) == 4
     os.kill(engine, signal.SIGKILL)
     text = client.communicate(timeout=60)[0]
