@@ -127,3 +127,30 @@ def test_an_interrupted_command_leaves_no_engine(how, spawn):
     if how == signal.SIGINT:
         cancelled = 3
         assert sqlite3.connect("db").execute("SELECT state FROM runs").fetchall() == [(cancelled,)]
+
+
+@pytest.mark.parametrize("caller", [
+    """define amdgpu_cs void @caller() {
+      call void (ptr, i32, i32, i32, i32, ...) @llvm.amdgcn.cs.chain(
+          ptr @next, i32 -1, i32 inreg 1, i32 2, i32 0)
+      unreachable
+    }
+    declare amdgpu_cs_chain void @next(i32 inreg, i32)""",
+    """define amdgpu_gfx i32 @caller(i32 %x) {
+      %y = call i32 (ptr, ...) @llvm.amdgcn.call.whole.wave(ptr @whole, i32 %x)
+      ret i32 %y
+    }
+    declare amdgpu_gfx_whole_wave i32 @whole(i1, i32)""",
+    """define void @caller() "instrument-function-entry-inlined"="__cyg_profile_func_enter_bare" {
+      ret void
+    }""",
+])
+def test_a_call_that_codegen_makes_is_charged_the_modules_registers(caller):
+    for registers in (80, 100):
+        write("m.ll", f"""{caller}
+            define void @hungry() {{
+              call void asm sideeffect "", "~{{v{registers - 1}}}"()
+              ret void
+            }}""")
+        [module] = report("m.ll", "--mcpu=gfx1200", "--mtriple=amdgcn--amdpal")["modules"]
+        assert module["functions"][0]["metrics"]["vgprs"] == registers

@@ -51,6 +51,11 @@ bool SharesLds(const FunctionNode& node) {
   });
 }
 
+bool CallsItsOperand(const llvm::Function& intrinsic) {
+  return intrinsic.getName().starts_with("llvm.amdgcn.cs.chain") ||
+         intrinsic.getName().starts_with("llvm.amdgcn.call.whole.wave");
+}
+
 class GraphBuilder {
  public:
   explicit GraphBuilder(const LoadedModule& loaded) : loaded_(loaded) {
@@ -115,6 +120,9 @@ class GraphBuilder {
         }
       }
     };
+    // Codegen adds a call to the function that these name.
+    node.needs_whole_module |= node.function->hasFnAttribute("instrument-function-entry-inlined") ||
+                               node.function->hasFnAttribute("instrument-function-exit-inlined");
     visit_operands(*node.function);
     for (const llvm::Instruction& instruction : llvm::instructions(*node.function)) {
       visit_operands(instruction);
@@ -148,7 +156,7 @@ class GraphBuilder {
       return;
     }
     const llvm::Function* callee = call.getCalledFunction();
-    if (callee == nullptr) {
+    if (callee == nullptr || CallsItsOperand(*callee)) {
       node.calls_indirectly = true;
     } else if (!callee->isDeclaration()) {
       const uint32_t place = places_.lookup(callee);
