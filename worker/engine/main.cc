@@ -35,6 +35,8 @@ int main(int argc, char** argv) {
   close(lanewise::kEngineProgressFd);
   // An engine that hangs would not notice its socket close.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // A sanitizer's handler cannot work in the sandbox, and would hide the signal.
+  std::signal(SIGSEGV, SIG_DFL);
 
   // LLVM frees and allocates the same memory for each function; returning it costs page faults.
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
