@@ -46,13 +46,14 @@ absl::StatusOr<Toolchain> Fleet::Resolve(const std::string& name) {
   return own;
 }
 
-bool Fleet::Serves(const std::string& name, const std::string& fingerprint) {
-  if (local_engines_ > 0 && local_.Find(name).value_or(Toolchain()).fingerprint == fingerprint)
-    return true;
-  return std::ranges::any_of(Live(), [&](const Worker& worker) {
-    auto found = worker.last.fingerprints().find(name);
-    return found != worker.last.fingerprints().end() && found->second == fingerprint;
-  });
+bool Fleet::Serves(const std::string& fingerprint) {
+  auto has_it = [&](const auto& fingerprints) {
+    return std::ranges::any_of(fingerprints,
+                               [&](const auto& entry) { return entry.second == fingerprint; });
+  };
+  return (local_engines_ > 0 && has_it(UsableFingerprints(local_))) ||
+         std::ranges::any_of(
+             Live(), [&](const Worker& worker) { return has_it(worker.last.fingerprints()); });
 }
 
 int Fleet::Engines() {

@@ -26,7 +26,8 @@ class Fleet {
   // The build of a toolchain that new work is for: the server's own if it has engines, or else that
   // of the worker that joined last. With no worker, the server's own is the best guess.
   absl::StatusOr<Toolchain> Resolve(const std::string& name);
-  bool Serves(const std::string& name, const std::string& fingerprint);
+  // Whether some engine has that build, by whatever name.
+  bool Serves(const std::string& fingerprint);
   int Engines();
 
   v1::ListToolchainsResponse ListToolchains();

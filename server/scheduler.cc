@@ -181,11 +181,10 @@ void Scheduler::FollowToolchains() {
     const std::string& toolchain = job->module.options.toolchain();
     auto [prospect, added] =
         prospects.try_emplace({toolchain, job->fingerprint}, Prospect::kServed);
-    if (added && !fleet_.Serves(toolchain, job->fingerprint)) {
+    if (added && !fleet_.Serves(job->fingerprint)) {
       const absl::StatusOr<Toolchain> other = fleet_.Resolve(toolchain);
-      prospect->second = other.ok() && fleet_.Serves(toolchain, other->fingerprint)
-                             ? Prospect::kReplaced
-                             : Prospect::kMissing;
+      prospect->second = other.ok() && fleet_.Serves(other->fingerprint) ? Prospect::kReplaced
+                                                                         : Prospect::kMissing;
     }
     if (prospect->second == Prospect::kReplaced) outdated.push_back(job);
     if (prospect->second != Prospect::kMissing) continue;

@@ -74,6 +74,17 @@ def test_a_toolchain_that_only_one_worker_has(cluster, tmp_path):
     assert {module["target"]["llvm_version"][:2] for module in modules} == {"19"}
 
 
+def test_a_worker_serves_a_build_that_it_knows_by_another_name(cluster):
+    Path("old").mkdir()
+    Path("old/lanewise-engine").symlink_to(f"{LANEWISE}-engine-llvm-19")
+    client = cluster.client("analyze", *ENDLESS, "--toolchain=llvm-19")
+    assert "no worker has the toolchain llvm-19" in client.stderr.readline()
+    worker = cluster.start_worker(program=shutil.copy(LANEWISE, "old"))
+    wait_for(lambda: engines_of(worker.pid))
+    wait_for(lambda: cluster.status()["missing_toolchains"] == [])
+    assert finished() == 0
+
+
 def test_work_moves_to_the_build_that_the_workers_have(cluster):
     client = cluster.client("analyze", BLUR, "--format=json")
     client.stderr.readline()
