@@ -13,6 +13,10 @@ spec:
       labels: {app: lanewise-nats}
     spec:
       automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: nats
           image: nats:2.11
@@ -33,9 +37,15 @@ spec:
             httpGet: {path: /healthz, port: 8222}
           resources:
             requests: {cpu: 100m, memory: 128Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
           volumeMounts:
+            - {name: store, mountPath: /tmp}
             - {name: secrets, mountPath: /run/secrets, readOnly: true}
       volumes:
+        - {name: store, emptyDir: {}}
         - name: secrets
           secret:
             secretName: lanewise

@@ -13,7 +13,10 @@ spec:
       labels: {app: lanewise-server}
     spec:
       automountServiceAccountToken: false
-      securityContext: {runAsNonRoot: true, fsGroup: 10001}
+      securityContext:
+        runAsNonRoot: true
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
       # The server does not listen beyond loopback until its database has a token.
       initContainers:
         - name: first-tokens
@@ -26,6 +29,9 @@ spec:
                 lanewise token create workers --role worker --db lanewise.db >worker.token
                 lanewise token create first-admin --role admin --db lanewise.db >admin.token
               fi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: data, mountPath: /var/lib/lanewise}
       containers:

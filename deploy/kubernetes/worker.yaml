@@ -10,7 +10,9 @@ spec:
       labels: {app: lanewise-worker}
     spec:
       automountServiceAccountToken: false
-      securityContext: {runAsNonRoot: true}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
       # A worker finishes its tasks, each of which may take 300 s. It serves no port and exits if
       # the server refuses it, so it has no probe.
       terminationGracePeriodSeconds: 310

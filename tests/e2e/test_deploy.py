@@ -3,7 +3,9 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,54 @@ def test_the_containers_commands_make_a_working_service(commands, spawn, monkeyp
     start(LANEWISE, "worker")
     assert report(BLUR, "--server", native["server:7450"], "--tls-ca=ca.crt",
                   "--token-file=submitter.token") == report(BLUR)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@pytest.fixture
+def kubectl(spawn):
+    """Calls a real API server. It has no nodes, so it admits resources and runs nothing."""
+    make_certificate("api")
+    write("tokens.csv", "hush,admin,1,system:masters")
+    store, port = f"http://127.0.0.1:{free_port()}", free_port()
+    logged(spawn, "etcd", f"--listen-client-urls={store}", f"--advertise-client-urls={store}",
+           "--listen-peer-urls=http://127.0.0.1:0")
+    logged(spawn, "kube-apiserver", f"--etcd-servers={store}", f"--secure-port={port}",
+           "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
+           "--endpoint-reconciler-type=none", "--token-auth-file=tokens.csv",
+           "--tls-cert-file=api.crt", "--tls-private-key-file=api.key",
+           "--service-account-issuer=test", "--service-account-key-file=api.crt",
+           "--service-account-signing-key-file=api.key", "--service-cluster-ip-range=10.0.0.0/24")
+
+    def call(*arguments):
+        return subprocess.run(["kubectl", "--kubeconfig=/dev/null", "--cache-dir=cache",
+                               f"--server=https://127.0.0.1:{port}", "--token=hush",
+                               "--certificate-authority=api.crt", "--warnings-as-errors",
+                               *arguments], capture_output=True, text=True)
+
+    wait_for(lambda: time.sleep(0.5) or call("get", "namespace", "default").returncode == 0)
+    return call
+
+
+@needs("etcd")
+@needs("kube-apiserver")
+@needs("kubectl")
+def test_kubernetes_admits_the_manifests_under_its_strictest_policy(kubectl):
+    policy = "pod-security.kubernetes.io/warn=restricted"
+    assert kubectl("label", "namespace", "default", policy).returncode == 0
+    worker = (DEPLOY / "kubernetes/worker.yaml").read_text()
+
+    def complaint(right, wrong):
+        changed = write("changed.yaml", worker.replace(right, wrong))
+        return kubectl("apply", "--dry-run=server", "-f", changed).stderr
+
+    assert "unknown field" in complaint("maxReplicas", "maxReplica")
+    wait_for(lambda: "PodSecurity" in complaint("runAsNonRoot: true", "runAsNonRoot: false"))
+    applied = kubectl("apply", "-f", DEPLOY / "kubernetes")
+    assert (applied.stderr, applied.stdout.count(" created\n")) == ("", 6)
 
 
 @needs("docker-compose")
