@@ -18,7 +18,7 @@ string(COMPARE EQUAL ${PROJECT_IS_TOP_LEVEL} OFF is_part_of_another)
 option(LANEWISE_CLIENT_ONLY "Build only the client library and a CLI that needs a server"
   ${is_part_of_another})
 option(LANEWISE_ENGINE_ONLY "Build only an engine, for the LLVM that LLVM_DIR names" OFF)
-option(LANEWISE_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(LANEWISE_SANITIZE "Build with AddressSanitizer, UBSan and coverage for fuzzing" OFF)
 
 # With the base directory set, several checkouts share one cache.
 find_program(CCACHE ccache)
@@ -30,8 +30,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 if(LANEWISE_SANITIZE)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
-  lanewise_sanitize(-fsanitize=undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+  include(cmake/Sanitize.cmake)
 endif()
 
 add_subdirectory(proto)
@@ -47,12 +46,6 @@ add_subdirectory(worker/codegen)
 add_subdirectory(worker/engine)
 if(LANEWISE_ENGINE_ONLY)
   return()
-endif()
-
-# Not for the engine: it needs a limit on its address space, and LLVM's allocators poison memory in
-# their headers, which only an LLVM built likewise unpoisons.
-if(LANEWISE_SANITIZE)
-  lanewise_sanitize(-fsanitize=address)
 endif()
 
 add_subdirectory(worker/queue)

@@ -4,9 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "client/environment.h"
+#include "client/git_log.h"
 #include "client/process.h"
 #include "proto/status.h"
 #include "proto/text.h"
@@ -16,7 +15,6 @@ namespace {
 
 // The server joins these to the ancestry that earlier runs brought.
 constexpr char kMaxCommits[] = "--max-count=1000";
-constexpr size_t kMaxSubjectBytes = 200;
 
 std::string FirstSet(std::initializer_list<const char*> names) {
   for (const char* name : names) {
@@ -56,18 +54,7 @@ class Git {
                            v1::Origin& origin) const {
     if (tip.empty() || seen.contains(tip)) return absl::OkStatus();
     ASSIGN_OR_RETURN(const std::string log, Run({"rev-list", "--header", kMaxCommits, tip, "--"}));
-    for (absl::string_view entry :
-         absl::StrSplit(log, absl::ByChar('\0'), absl::SkipWhitespace())) {
-      const std::pair<absl::string_view, absl::string_view> parts =
-          absl::StrSplit(entry, absl::MaxSplits("\n\n", 1));
-      v1::Commit commit;
-      for (absl::string_view line : absl::StrSplit(parts.first, '\n')) {
-        if (commit.id().empty()) commit.set_id(std::string(line));
-        if (absl::ConsumePrefix(&line, "parent ")) commit.add_parents(std::string(line));
-      }
-      const absl::string_view subject =
-          absl::StripAsciiWhitespace(parts.second.substr(0, parts.second.find('\n')));
-      commit.set_subject(ValidText(std::string(subject.substr(0, kMaxSubjectBytes))));
+    for (v1::Commit& commit : ParseCommits(log)) {
       if (seen.insert(commit.id()).second) *origin.add_commits() = std::move(commit);
     }
     return absl::OkStatus();

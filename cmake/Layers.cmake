@@ -29,9 +29,3 @@ function(lanewise_precompile name)
     <absl/container/flat_hash_map.h> <absl/status/statusor.h> <absl/strings/str_format.h>
     <absl/strings/str_join.h> <absl/strings/str_split.h> <lanewise/v1/service.pb.h>)
 endfunction()
-
-# lanewise_sanitize(FLAG...) applies to the folders that are added after it.
-function(lanewise_sanitize)
-  add_compile_options(${ARGN})
-  add_link_options(${ARGN})
-endfunction()

@@ -65,14 +65,8 @@ add_test(NAME dashboard COMMAND ${NODE} --test server/dashboard/generated/tests/
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_tests_properties(dashboard PROPERTIES ENVIRONMENT LANEWISE=$<TARGET_FILE:lanewise> COST 90)
 
-# The parsers are compiled again here, with coverage and sanitizers.
-set(parsers client/config.cc client/lit_script.cc client/run_lines.cc client/sidecar.cc
-  proto/address.cc proto/llc_options.cc proto/text.cc server/http/origin_policy.cc
-  server/tracking/isa_diff.cc server/tracking/sequence_diff.cc worker/analysis/ir_text.cc
-  worker/codegen/assembly.cc worker/pool/elf_file.cc)
-list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
-lanewise_test_program(fuzz SOURCES fuzz/parsers.cc ${parsers} USES lanewise_client lanewise_codegen)
-set(fuzzing -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-target_compile_options(fuzz PRIVATE ${fuzzing} -O1 -gline-tables-only)
-target_link_options(fuzz PRIVATE ${fuzzing})
+# It finds faults only in a build with LANEWISE_SANITIZE.
+lanewise_test_program(fuzz SOURCES fuzz/main.cc fuzz/parsers.cc fuzz/requests.cc
+  USES lanewise_codegen lanewise_http lanewise_test_support)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 set_target_properties(fuzz PROPERTIES EXCLUDE_FROM_ALL ON)
