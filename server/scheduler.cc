@@ -1,5 +1,6 @@
 #include "server/scheduler.h"
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_format.h"
 #include "proto/log.h"
 #include "proto/status.h"
@@ -14,6 +15,9 @@ using storage::Connection;
 // A run with no more modules to compile than this goes before the larger ones.
 constexpr size_t kMaxInteractiveModules = 8;
 constexpr absl::Duration kStorageRetryTime = absl::Seconds(10);
+// A compile has no stream on which to say that it waits for a worker, so it fails after this long.
+constexpr absl::Duration kEmitPatience = absl::Seconds(5);
+constexpr absl::Duration kEmitPollTime = absl::Milliseconds(500);
 
 absl::Status Stopping() { return absl::UnavailableError("the server is stopping"); }
 
@@ -125,8 +129,6 @@ absl::StatusOr<v1::CompileResponse> Scheduler::Emit(const v1::CompileRequest& re
   job->module = {.digest = request.module().digest(),
                  .options = request.module().options(),
                  .limits = request.limits()};
-  ASSIGN_OR_RETURN(const Toolchain toolchain, fleet_.Resolve(job->module.options.toolchain()));
-  job->fingerprint = toolchain.fingerprint;
   RETURN_IF_ERROR(database_.Write([&](Connection& db) {
     job->module.project = storage::FindOrCreateProject(db, request.project());
     job->module.size = storage::GetSource(db, job->module.project, job->module.digest).size;
@@ -134,19 +136,30 @@ absl::StatusOr<v1::CompileResponse> Scheduler::Emit(const v1::CompileRequest& re
   engine::Task work;
   work.mutable_emit()->set_file_type(request.file_type());
 
+  const std::string& name = job->module.options.toolchain();
+  RETURN_IF_ERROR(fleet_.Resolve(name).status());
+  absl::Time give_up = absl::Now() + kEmitPatience;
+  auto ended = [&] { return stopped_ || job->tasks.empty(); };
   absl::MutexLock lock(&mutex_);
+  const absl::Cleanup drop = [&] { Drop(job); };
   job->submission = next_id_++;
-  const TaskId task = AddTask(job, std::move(work), 0);
-  deliveries_.Publish();
-  auto ready = [&] { return stopped_ || job->tasks.empty(); };
-  while (!mutex_.AwaitWithTimeout(absl::Condition(&ready), absl::Milliseconds(20)) &&
-         !cancelled()) {
-  }
+  do {
+    if (fleet_.Serves(job->fingerprint)) {
+      give_up = absl::Now() + kEmitPatience;
+    } else if (absl::Now() > give_up) {
+      return absl::FailedPreconditionError("no worker has the toolchain " + name);
+    } else if (auto build = fleet_.Resolve(name);
+               build.ok() && build->fingerprint != job->fingerprint) {
+      Drop(job);
+      job->fingerprint = build->fingerprint;
+      AddTask(job, work, 0);
+      deliveries_.Publish();
+    }
+    if (cancelled()) return absl::CancelledError("the call was cancelled");
+  } while (!mutex_.AwaitWithTimeout(absl::Condition(&ended), kEmitPollTime));
   if (job->response) return *std::move(job->response);
-  if (job->tasks.empty())
-    return absl::InternalError("the module could not be read from the database");
-  RemoveTask(task);
-  return stopped_ ? Stopping() : absl::CancelledError("the call was cancelled");
+  return stopped_ ? Stopping()
+                  : absl::InternalError("the module could not be read from the database");
 }
 
 void Scheduler::Stop() {
@@ -265,8 +278,7 @@ void Scheduler::Enqueue(std::vector<std::shared_ptr<Job>> jobs) {
     job->interactive = jobs.size() <= kMaxInteractiveModules;
     auto [entry, added] = jobs_.try_emplace(job->Name(), job);
     Job& shared = *entry->second;
-    shared.waiters.push_back({job->module.run, job->module.position});
-    ++queued_modules_;
+    if (shared.waiters.insert({job->module.run, job->module.position}).second) ++queued_modules_;
     if (added) {
       AddPlanTask(job);
     } else if (job->interactive && !std::exchange(shared.interactive, true)) {

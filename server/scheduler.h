@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "server/deliveries.h"
@@ -80,7 +81,7 @@ class Scheduler : public TaskSource {
     std::shared_ptr<Job> job;
     engine::Task work;  // Without the module, which stays in the database until a worker needs it.
     uint64_t cost = 0;  // In bytes for a plan, and in instructions otherwise.
-    std::vector<std::weak_ptr<Job>> followers;  // Other jobs that want its functions.
+    absl::flat_hash_set<std::shared_ptr<Job>> followers;  // Other jobs that want its functions.
   };
 
   // Finishes the run's modules whose results are stored, and returns jobs for the others.

@@ -1,7 +1,8 @@
 // A scheduler's job, for the scheduler's two files.
 #pragma once
 
-#include "absl/container/flat_hash_set.h"
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "proto/digest.h"
 #include "server/scheduler.h"
@@ -14,6 +15,8 @@ inline std::string ModuleKey(const storage::PendingModule& module, const std::st
 
 struct Scheduler::Job {
   struct Waiter {
+    auto operator<=>(const Waiter&) const = default;
+
     storage::RunId run;
     int position;
   };
@@ -31,7 +34,7 @@ struct Scheduler::Job {
   std::string fingerprint;
   uint64_t submission = 0;
   bool interactive = true;
-  std::vector<Waiter> waiters;  // Empty once the job has ended.
+  std::set<Waiter> waiters;  // Empty once the job has ended.
   absl::flat_hash_set<TaskId> tasks;
   std::optional<ModuleJob> state;               // Set once it is planned.
   std::optional<v1::CompileResponse> response;  // For `Emit`.

@@ -167,12 +167,11 @@ void Scheduler::AcceptCode(const Task& task, const engine::Outcome& outcome,
 void Scheduler::Advance(const std::shared_ptr<Job>& job, std::optional<TaskId> id) {
   ModuleJob& state = *job->state;
   std::vector<uint32_t> missing;
-  absl::flat_hash_set<TaskId> followed;
   const absl::Status read = database_.Read([&](Connection& db) {
     for (uint32_t function : state.Open()) {
       const std::string key = job->FunctionKey(function);
       if (auto other = compiling_.find(job->FlightKey(key)); other != compiling_.end()) {
-        if (followed.insert(other->second).second) tasks_[other->second].followers.push_back(job);
+        tasks_[other->second].followers.insert(job);
       } else if (auto result = storage::FindFunctionResult(db, job->module.project, key)) {
         state.Resolve(function, *result, /*compiled=*/false);
       } else {
@@ -191,9 +190,8 @@ void Scheduler::Advance(const std::shared_ptr<Job>& job, std::optional<TaskId> i
 }
 
 void Scheduler::AdvanceFollowers(const Task& task) {
-  for (const std::weak_ptr<Job>& follower : task.followers) {
-    std::shared_ptr<Job> job = follower.lock();
-    if (job != nullptr && !job->waiters.empty() && job->state) Advance(job);
+  for (const std::shared_ptr<Job>& job : task.followers) {
+    if (!job->waiters.empty() && job->state) Advance(job);
   }
 }
 

@@ -60,6 +60,11 @@ def test_a_run_says_that_no_worker_can_serve_it_until_one_comes(cluster):
     assert run("compile", BLUR, "--server", cluster.address).stdout == run("compile", BLUR).stdout
 
 
+def test_a_compile_that_no_worker_can_serve_fails(cluster):
+    error = run("compile", BLUR, "--server", cluster.address, status=3).stderr
+    assert "no worker has the toolchain llvm-22" in error
+
+
 def test_a_toolchain_that_only_one_worker_has(cluster, tmp_path):
     theirs = {**os.environ, "XDG_DATA_HOME": str(tmp_path / "theirs")}
     run("toolchains", "add", "special", f"{LANEWISE}-engine-llvm-19", env=theirs)
@@ -88,12 +93,16 @@ def test_a_worker_serves_a_build_that_it_knows_by_another_name(cluster):
 def test_work_moves_to_the_build_that_the_workers_have(cluster):
     client = cluster.client("analyze", BLUR, "--format=json")
     client.stderr.readline()
+    compiling = cluster.spawn(LANEWISE, "compile", BLUR, "--server", cluster.address)
+    wait_for(lambda: cluster.status()["waiting_interactive_tasks"] == 2)
     Path("other").mkdir()
     shutil.copy(LANEWISE, "other/lanewise")
     Path("other/lanewise-engine").symlink_to(f"{LANEWISE}-engine-llvm-19")
     cluster.start_worker(program="other/lanewise")
     assert client.wait(60) == 0
     assert json.loads(Path("client.out").read_text())["modules"][0]["target"]["llvm_version"] < "20"
+    expected = run("compile", BLUR, "--toolchain=llvm-19").stdout
+    assert compiling.communicate(timeout=60)[0] == expected
 
 
 @pytest.mark.parametrize("victim", ["worker", "broker", "broker's store", "server"])
