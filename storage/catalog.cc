@@ -219,7 +219,7 @@ std::vector<Sighting> TotalSightings(Connection& db, ProjectId project) {
   Query row = db.Select(R"sql(
       SELECT label, gpu, toolchain, global_isel, run_id, failed_modules, totals
       FROM runs JOIN run_totals ON run_id = runs.id JOIN configurations c ON c.id = configuration_id
-      WHERE project_id = ?)sql",
+      WHERE runs.project_id = ?)sql",
                         project);
   while (row.Next()) {
     sightings.push_back({.run = row.Integer(4),

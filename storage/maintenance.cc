@@ -1,6 +1,7 @@
 #include "storage/maintenance.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -121,9 +122,18 @@ absl::Status CopyDatabase(const std::filesystem::path& from, const std::filesyst
   ASSIGN_OR_RETURN(const std::vector<std::string> problems, CheckDatabase(draft));
   if (!problems.empty())
     return absl::DataLossError(absl::StrCat(from.string(), " is damaged: ", problems.front()));
-  if (fsync(fd) != 0 ||
-      renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) != 0)
+  // A server on the copy must not share the original's queue.
+  RETURN_IF_ERROR(WithDatabase(
+      draft, [](Connection& db) { db.Execute("UPDATE instance SET id = hex(randomblob(8))"); }));
+  // Taking the name first keeps `rename` from replacing a file. NFS has no RENAME_NOREPLACE.
+  if (fsync(fd) != 0 || mknod(to.c_str(), S_IFREG | 0600, 0) != 0 ||
+      rename(draft.c_str(), to.c_str()) != 0) {
     return failed();
+  }
+  const int folder =
+      open(std::filesystem::absolute(to).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  fsync(folder);
+  close(folder);
   return absl::OkStatus();
 }
 

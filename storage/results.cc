@@ -35,12 +35,15 @@ void MergeSummary(Connection& db, FunctionResultId id, v1::FunctionResult& funct
   row.MergeInto(0, function);
 }
 
-int64_t FindOrCreateConfiguration(Connection& db, const Configuration& configuration) {
-  db.Execute(
-      "INSERT OR IGNORE INTO configurations (label, gpu, toolchain, global_isel) VALUES (?, ?, ?, "
-      "?)",
-      configuration.label, configuration.gpu, configuration.toolchain, configuration.global_isel);
-  return *db.Integer("SELECT id FROM configurations WHERE label = ?", configuration.label);
+int64_t FindOrCreateConfiguration(Connection& db, ProjectId project,
+                                  const Configuration& configuration) {
+  db.Execute(R"sql(
+      INSERT OR IGNORE INTO configurations (project_id, label, gpu, toolchain, global_isel)
+      VALUES (?, ?, ?, ?, ?))sql",
+             project, configuration.label, configuration.gpu, configuration.toolchain,
+             configuration.global_isel);
+  return *db.Integer("SELECT id FROM configurations WHERE project_id = ? AND label = ?", project,
+                     configuration.label);
 }
 
 }  // namespace
@@ -112,7 +115,8 @@ StoredModule PutModuleResult(Connection& db, ProjectId project, const ModuleReco
       INSERT INTO module_results (project_id, key, configuration_id, functions, counted_functions,
                                   failed, unfinished, bytes, totals)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?))sql",
-             project, AsBytes(record.key), FindOrCreateConfiguration(db, record.configuration),
+             project, AsBytes(record.key),
+             FindOrCreateConfiguration(db, project, record.configuration),
              headings.functions_size(), counted, headings.has_error(),
              std::ranges::any_of(headings.notes(), &v1::Note::not_what_ships), bytes, totals);
   const ModuleResultId id = db.sqlite().getLastInsertRowid();

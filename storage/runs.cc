@@ -74,8 +74,10 @@ bool EndIfFinished(Connection& db, RunId run) {
     return false;
   }
   for (const v1::Totals& totals : SumTotals(db, run)) {
-    db.Execute("INSERT INTO run_totals SELECT ?, id, ?, ? FROM configurations WHERE label = ?", run,
-               totals.functions(), totals.metrics(), totals.configuration());
+    db.Execute(R"sql(
+        INSERT INTO run_totals SELECT ?1, c.id, ?2, ?3
+        FROM runs r JOIN configurations c USING (project_id) WHERE r.id = ?1 AND label = ?4)sql",
+               run, totals.functions(), totals.metrics(), totals.configuration());
   }
   return true;
 }

@@ -51,10 +51,12 @@ CREATE TABLE units (
 
 CREATE TABLE configurations (
   id INTEGER PRIMARY KEY,
-  label TEXT NOT NULL UNIQUE,
+  project_id INTEGER NOT NULL REFERENCES projects,
+  label TEXT NOT NULL,
   gpu TEXT NOT NULL,               -- Empty for a module that failed before its GPU was known.
   toolchain TEXT NOT NULL,
-  global_isel INTEGER NOT NULL
+  global_isel INTEGER NOT NULL,
+  UNIQUE (project_id, label)
 );
 
 -- What queries filter on, with a column for each metric. Wider values are in the next two tables,
@@ -212,14 +214,14 @@ INSERT INTO instance VALUES (hex(randomblob(8)));
 constexpr char kViews[] = R"sql(
 DROP VIEW IF EXISTS v_runs;
 CREATE VIEW v_runs AS
-  SELECT r.id AS run, p.name AS project, commit_id AS "commit", branch,
+  SELECT r.id AS run, p.name AS project, commit_id, branch,
          datetime(created_at, 'unixepoch') AS created,
          state = 2 AND received_shards = shards AS complete, modules, failed_modules
   FROM runs r JOIN projects p ON p.id = r.project_id WHERE p.name >= ' ';
 
 DROP VIEW IF EXISTS v_functions;
 CREATE VIEW v_functions AS
-  SELECT run, project, "commit", branch, u.name AS module, m.name AS function,
+  SELECT run, project, commit_id, branch, u.name AS module, m.name AS function,
          coalesce(m.demangled_name, m.name) AS demangled_name, c.label AS configuration, gpu,
          toolchain, entry_point, reached, error, trim(findings) AS findings,
          trim(opcodes) AS opcodes%s
@@ -234,8 +236,8 @@ DROP VIEW IF EXISTS v_regressions;
 CREATE VIEW v_regressions AS
   SELECT r.id, p.name AS project,
          iif(fixed_run IS NOT NULL, 'fixed', iif(note != '', 'accepted', 'open')) AS state,
-         module, function, configuration, "check", message, first_bad_commit, last_good_commit,
-         fixed_commit, note
+         module, function, configuration, "check" AS check_name, message, first_bad_commit,
+         last_good_commit, fixed_commit, note
   FROM regressions r JOIN projects p ON p.id = r.project_id;
 )sql";
 

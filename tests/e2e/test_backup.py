@@ -19,6 +19,9 @@ def test_a_backup_of_a_busy_server_restores(serve):
     ours, theirs = (json.loads(run("show", "blur", "--run=1", "--format=json", *place).stdout)
                     for place in (["--project=p", "--db=new/place.db"], where))
     assert ours["module"] == theirs["module"]
+    queues = {sqlite3.connect(file).execute("SELECT id FROM instance").fetchone()
+              for file in ("server.db", "new/place.db")}
+    assert len(queues) == 2
 
 
 @pytest.mark.parametrize("damage, expected", [
