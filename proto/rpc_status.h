@@ -5,11 +5,19 @@
 
 #include "absl/status/status.h"
 #include "grpcpp/support/status.h"
+#include "proto/text.h"
 
 namespace lanewise {
 
 inline grpc::Status ToGrpc(const absl::Status& status) {
-  return {static_cast<grpc::StatusCode>(status.code()), std::string(status.message())};
+  // It travels percent-encoded in a header. Past 8 KB, the client gets RESOURCE_EXHAUSTED instead.
+  constexpr size_t kKeptAtEachEnd = 1000;
+  std::string message(status.message());
+  if (message.size() > 2 * kKeptAtEachEnd) {
+    message =
+        ValidText(message.replace(kKeptAtEachEnd, message.size() - (2 * kKeptAtEachEnd), "…"));
+  }
+  return {static_cast<grpc::StatusCode>(status.code()), message};
 }
 
 inline absl::Status FromGrpc(const grpc::Status& status) {

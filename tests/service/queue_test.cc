@@ -49,6 +49,8 @@ class Broker {
     waitpid(pid_, nullptr, 0);
   }
 
+  void Signal(int number) const { kill(pid_, number); }
+
   std::string Url() const {
     for (const absl::Time end = absl::Now() + kSoon; absl::Now() < end;
          absl::SleepFor(absl::Milliseconds(5))) {
@@ -151,6 +153,14 @@ TEST_P(Queue, EachTicketGoesToOneOfManyThreads) {
     for (TaskId task = 1; task <= 300; ++task) Push(task);
   }
   EXPECT_EQ(sum, 300U * 301 / 2);
+}
+
+TEST(NatsQueue, ABrokerThatStallsDoesNotHoldUpPushes) {
+  const Broker broker;
+  const auto queue = OpenNatsQueue({.url = broker.Url()}, "test", QueueRole::kOwner).value();
+  broker.Signal(SIGSTOP);
+  for (TaskId task = 1; task <= 100'000; ++task) queue->Push({task, std::string(100, 'a')});
+  EXPECT_FALSE(queue->Count().ok());
 }
 
 INSTANTIATE_TEST_SUITE_P(Both, Queue, testing::Values("local", "nats"));

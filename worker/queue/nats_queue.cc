@@ -84,6 +84,8 @@ class NatsQueue : public TaskQueue {
     const Owned<natsOptions, natsOptions_Destroy> options(raw);
     RETURN_IF_ERROR(Check(natsOptions_SetURL(raw, given.url.c_str()), "use the URL"));
     natsOptions_SetSendAsap(raw, true);
+    // A broker that has stalled must not hold up whoever pushes. The library then connects anew.
+    natsOptions_SetWriteDeadline(raw, kRequestMilliseconds);
     natsOptions_SetMaxReconnect(raw, -1);
     natsOptions_SetReconnectWait(raw, 200);
     natsOptions_SetPingInterval(raw, 5000);
@@ -100,7 +102,9 @@ class NatsQueue : public TaskQueue {
                 "read the credentials"));
     }
     natsConnection* connection = nullptr;
-    RETURN_IF_ERROR(Check(natsConnection_Connect(&connection, raw), "connect"));
+    // Credentials come before the last "@".
+    const std::string connect = "connect to " + given.url.substr(given.url.rfind('@') + 1);
+    RETURN_IF_ERROR(Check(natsConnection_Connect(&connection, raw), connect.c_str()));
     connection_.reset(connection);
     jsOptions jetstream;
     jsOptions_Init(&jetstream);

@@ -51,7 +51,7 @@ class TaskQueue {
  public:
   virtual ~TaskQueue() = default;
 
-  // Does not block.
+  // Blocks only briefly, even if the ticket cannot be delivered.
   virtual void Push(const Ticket& ticket) = 0;
   // A ticket for one of `fingerprints`, or null if none comes in time or the queue is closed.
   virtual std::unique_ptr<Lease> Pop(std::span<const std::string> fingerprints,
