@@ -47,25 +47,31 @@ class RunReader {
   // `open(stub, context)` starts the first stream.
   template <typename Open>
   absl::StatusOr<v1::Run> Follow(Open open) {
-    absl::Status status = Read(open);
-    Backoff backoff(options_, options_.wait_for_server);
-    while (absl::IsUnavailable(status) && started() && backoff.Wait()) {
-      const size_t events = events_;
-      status = Read([&](Stub& stub, grpc::ClientContext* context) {
-        return stub.WatchRun(context, WatchRequest(run_.id()));
-      });
-      if (events_ != events) backoff = Backoff(options_, options_.wait_for_server);
-    }
+    const absl::Status status = Read(open);
+    if (absl::IsUnavailable(status) && started()) return Watch(run_.id());
     RETURN_IF_ERROR(status);
     return run_;
   }
 
-  v1::WatchRunRequest WatchRequest(int64_t run) const {
+  absl::StatusOr<v1::Run> Watch(int64_t run) {
     v1::WatchRunRequest request;
     request.set_id(run);
     request.set_view(options_.view);
     request.set_shard(options_.origin.shard());
-    return request;
+    Backoff for_room(options_, options_.wait_for_room);
+    Backoff for_server(options_, options_.wait_for_server);
+    while (true) {
+      const size_t events = events_;
+      const absl::Status status = Read([&](Stub& stub, grpc::ClientContext* context) {
+        return stub.WatchRun(context, request);
+      });
+      if (status.ok()) return run_;
+      if (events_ != events) for_room = Backoff(options_, options_.wait_for_room);
+      const bool is_full = absl::IsResourceExhausted(status);
+      if (events_ != events || is_full) for_server = Backoff(options_, options_.wait_for_server);
+      if (!(is_full ? for_room.Wait() : absl::IsUnavailable(status) && for_server.Wait()))
+        return status;
+    }
   }
 
   bool started() const { return events_ > 0; }
@@ -172,10 +178,7 @@ absl::StatusOr<v1::Run> Client::Submit(std::span<const Input> inputs,
 
 absl::StatusOr<v1::Run> Client::Watch(int64_t run, const CallOptions& options,
                                       const ModuleCallback& on_module) const {
-  RunReader reader(endpoint_, options, on_module);
-  return reader.Follow([&](Stub& stub, grpc::ClientContext* context) {
-    return stub.WatchRun(context, reader.WatchRequest(run));
-  });
+  return RunReader(endpoint_, options, on_module).Watch(run);
 }
 
 absl::StatusOr<v1::Run> Client::Cancel(int64_t run, const CallOptions& options) const {

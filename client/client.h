@@ -51,7 +51,8 @@ class Client {
       : endpoint_{.channel = std::move(channel)} {}
 
   // Uploads the modules that the server lacks and waits for all results, which are in the order of
-  // `inputs`. If the call is cancelled or passes its deadline, the server drops the work.
+  // `inputs`. If the call is cancelled or passes its deadline, the server drops the work,
+  // unless `options.origin` names a commit.
   absl::StatusOr<v1::Report> Analyze(std::span<const Input> inputs,
                                      const CallOptions& options = {}) const;
   // The same, but passes on each result as it finishes.

@@ -14,7 +14,7 @@ absl::StatusOr<Address> Address::Parse(std::string_view text) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   uint32_t port = 0;
   if (colon == std::string_view::npos || host.empty() ||
-      host.find_first_of("[]") != std::string_view::npos ||
+      host.find_first_of("[]/") != std::string_view::npos ||
       !absl::SimpleAtoi(std::string(text.substr(colon + 1)), &port) || port > UINT16_MAX) {
     return absl::InvalidArgumentError(
         absl::StrFormat("\"%s\" is not an address: write HOST:PORT, as in localhost:7450", text));

@@ -37,7 +37,7 @@ absl::StatusOr<Endpoint> Endpoint::Connect(const std::string& address,
                                              (!parsed.IsLoopback() || !options.ca_file.empty()))) {
     grpc::SslCredentialsOptions tls;
     if (!options.ca_file.empty()) {
-      ASSIGN_OR_RETURN(tls.pem_root_certs, ReadPem(options.ca_file));
+      ASSIGN_OR_RETURN(tls.pem_root_certs, ReadPem(options.ca_file, "CERTIFICATE"));
     }
     credentials = grpc::SslCredentials(tls);
   }
@@ -49,15 +49,16 @@ void Endpoint::Authorize(grpc::ClientContext& context) const {
   if (!token.empty()) context.AddMetadata("authorization", "Bearer " + token);
 }
 
-absl::StatusOr<std::string> ReadPem(const std::filesystem::path& file) {
+absl::StatusOr<std::string> ReadPem(const std::filesystem::path& file, const std::string& kind) {
   std::ifstream in(file);
   if (!in)
     return absl::InvalidArgumentError(
         absl::StrFormat("cannot read %s: %s", file.string(), std::strerror(errno)));
   std::ostringstream text;
   text << in.rdbuf();
-  if (text.view().find("-----BEGIN ") == std::string_view::npos) {
-    return absl::InvalidArgumentError(file.string() + " is not a PEM file");
+  if (text.view().find(kind + "-----") == std::string_view::npos) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s has no %s in PEM format", file.string(), absl::AsciiStrToLower(kind)));
   }
   return std::move(text).str();
 }

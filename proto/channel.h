@@ -38,7 +38,7 @@ struct Endpoint {
   std::string token;
 };
 
-// Reads a PEM file.
-absl::StatusOr<std::string> ReadPem(const std::filesystem::path& file);
+// Reads a PEM file that has a block of that kind, such as "CERTIFICATE".
+absl::StatusOr<std::string> ReadPem(const std::filesystem::path& file, const std::string& kind);
 
 }  // namespace lanewise

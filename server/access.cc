@@ -36,34 +36,41 @@ absl::StatusOr<std::string> Caller::Project(const std::string& asked) const {
 }
 
 bool Caller::CanSee(const std::string& project) const {
-  return storage::IsScratch(project) ? project == storage::ScratchProject(scope)
-                                     : scope.empty() || project == scope;
+  if (!storage::IsScratch(project)) return scope.empty() || project == scope;
+  return project == storage::ScratchProject(scope) || (scope.empty() && role == v1::ROLE_ADMIN);
+}
+
+absl::StatusOr<Caller> Access::Identify(std::string_view authorization) const {
+  if (!enforced_) return Caller();
+  const std::string header(authorization);
+  const std::string secret =
+      absl::StartsWithIgnoreCase(header, kScheme) ? header.substr(kScheme.size()) : "";
+  return database_.Snapshot([&](storage::Connection& db) -> absl::StatusOr<Caller> {
+    if (!storage::HasTokens(db)) return Caller();
+    if (secret.empty()) {
+      return absl::UnauthenticatedError(
+          "this server needs a token: set LANEWISE_TOKEN, or send \"Authorization: Bearer "
+          "SECRET\"");
+    }
+    const std::optional<v1::Token> token = storage::FindToken(db, Sha256(secret));
+    if (!token || token->revoked())
+      return absl::UnauthenticatedError("the token is unknown or revoked");
+    return Caller{.scope = token->project(), .role = token->role()};
+  });
 }
 
 absl::StatusOr<Caller> Access::Admit(const grpc::ServerContextBase& context,
                                      v1::Role needed) const {
-  if (!enforced_) return Caller();
-  std::string secret;
+  std::string_view authorization;
   if (auto found = context.client_metadata().find("authorization");
       found != context.client_metadata().end()) {
-    const absl::string_view value(found->second.data(), found->second.size());
-    if (absl::StartsWithIgnoreCase(value, kScheme))
-      secret = std::string(value.substr(kScheme.size()));
+    authorization = {found->second.data(), found->second.size()};
   }
-  return database_.Snapshot([&](storage::Connection& db) -> absl::StatusOr<Caller> {
-    if (!storage::HasTokens(db)) return Caller();
-    if (secret.empty())
-      return absl::UnauthenticatedError("this server needs a token: set LANEWISE_TOKEN");
-    const std::optional<v1::Token> token = storage::FindToken(db, Sha256(secret));
-    if (!token || token->revoked())
-      return absl::UnauthenticatedError("the token is unknown or revoked");
-    if (!Includes(token->role(), needed)) {
-      return absl::PermissionDeniedError(
-          absl::StrFormat("this needs the role %s, and the token has the role %s", RoleName(needed),
-                          RoleName(token->role())));
-    }
-    return Caller{.scope = token->project(), .token_name = token->name()};
-  });
+  ASSIGN_OR_RETURN(Caller caller, Identify(authorization));
+  if (!caller.role || Includes(*caller.role, needed)) return caller;
+  return absl::PermissionDeniedError(
+      absl::StrFormat("this needs the role %s, and the token has the role %s", RoleName(needed),
+                      RoleName(*caller.role)));
 }
 
 absl::StatusOr<v1::Token> Access::CreateToken(const Caller& caller, v1::Token token) const {

@@ -1,7 +1,9 @@
 // Who is calling, and what they may do.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "grpcpp/server_context.h"
@@ -17,8 +19,8 @@ struct Caller {
   // Takes the database's name for a project.
   bool CanSee(const std::string& project) const;
 
-  std::string scope;  // Empty for all projects.
-  std::string token_name;
+  std::string scope;             // Empty for all projects.
+  std::optional<v1::Role> role;  // None where no token is needed.
 };
 
 // Thread-safe.
@@ -27,7 +29,9 @@ class Access {
   // If not `enforced`, all calls are from the owner of the database file.
   Access(storage::Database& database, bool enforced) : database_(database), enforced_(enforced) {}
 
-  // Looks the token up for each call, so that revoking it takes effect at once.
+  // Takes the value of that header. It looks the token up each time, so that revoking it takes
+  // effect at once.
+  absl::StatusOr<Caller> Identify(std::string_view authorization) const;
   absl::StatusOr<Caller> Admit(const grpc::ServerContextBase& context, v1::Role needed) const;
 
   absl::StatusOr<v1::Token> CreateToken(const Caller& caller, v1::Token token) const;

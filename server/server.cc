@@ -1,5 +1,8 @@
 #include "server/server.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <array>
 #include <thread>
 
@@ -9,13 +12,12 @@
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/resource_quota.h"
-#include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
 #include "grpcpp/support/server_interceptor.h"
-#include "proto/channel.h"
 #include "proto/digest.h"
 #include "proto/status.h"
+#include "server/credentials.h"
 #include "server/http/listener.h"
 #include "server/http/site.h"
 #include "server/service.h"
@@ -29,7 +31,8 @@
 namespace lanewise {
 namespace {
 
-constexpr int kMaxCalls = 1024;  // Each has a thread. More fail with RESOURCE_EXHAUSTED.
+// Each call has a thread. These are kept for the calls that do not wait, such as those of workers.
+constexpr int kSpareThreads = 512;
 constexpr int kMaxRequestBytes = kMaxModuleBytes + (4 << 20);
 constexpr std::chrono::seconds kTimeToFinishCalls(2);
 constexpr absl::Duration kTendingTime = absl::Milliseconds(500);
@@ -55,13 +58,12 @@ absl::Status CheckExposure(const ServerOptions& options, storage::Database& data
       "--behind-tls-proxy");
 }
 
-absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const ServerOptions& options) {
-  if (options.tls_certificate.empty()) return grpc::InsecureServerCredentials();
-  grpc::SslServerCredentialsOptions tls;
-  auto& pair = tls.pem_key_cert_pairs.emplace_back();
-  ASSIGN_OR_RETURN(pair.private_key, ReadPem(options.tls_key));
-  ASSIGN_OR_RETURN(pair.cert_chain, ReadPem(options.tls_certificate));
-  return grpc::SslServerCredentials(tls);
+// Two servers would both resume the runs, and take each other's tickets for unknown tasks.
+absl::Status LockForServing(const std::filesystem::path& database, FileDescriptor& lock) {
+  lock = FileDescriptor(open(database.c_str(), O_RDONLY | O_CLOEXEC));
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "another server is serving %s: stop it, or choose another --db", database.string()));
 }
 
 // Takes the HTTP port, and settles the dashboard's URL.
@@ -110,6 +112,7 @@ struct Server::Parts {
   }
 
   ServerOptions options;
+  FileDescriptor lock;  // Closing it drops SQLite's own locks on the file, so it outlives those.
   std::unique_ptr<storage::Database> database;
   std::unique_ptr<TaskQueue> queue;
   std::unique_ptr<Telemetry> telemetry;
@@ -135,8 +138,12 @@ v1::Limits DefaultLimits() {
 }
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
+  FileDescriptor lock;
   ASSIGN_OR_RETURN(auto database, storage::Database::Open(options.database));
-  if (options.listen) RETURN_IF_ERROR(CheckExposure(options, *database));
+  if (options.listen) {
+    RETURN_IF_ERROR(CheckExposure(options, *database));
+    RETURN_IF_ERROR(LockForServing(options.database, lock));
+  }
   std::unique_ptr<TaskQueue> queue = std::make_unique<LocalQueue>();
   std::string queue_name;
   if (options.nats) {
@@ -145,6 +152,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   }
   auto parts = std::make_unique<Parts>(std::move(options), std::move(database), std::move(queue),
                                        queue_name);
+  parts->lock = std::move(lock);
   std::optional<Address>& listen = parts->options.listen;
   std::optional<http::OriginPolicy> origins;
   if (parts->options.http) {
@@ -160,12 +168,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   grpc::ServerBuilder builder;
   builder.RegisterService(&parts->service);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxCalls));
+  builder.SetResourceQuota(
+      grpc::ResourceQuota().SetMaxThreads(parts->options.max_waiting_calls + kSpareThreads));
   // Otherwise a second server would share the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   int port = 0;
   if (listen) {
-    ASSIGN_OR_RETURN(const auto credentials, Credentials(parts->options));
+    ASSIGN_OR_RETURN(const auto credentials,
+                     MakeCredentials(parts->options, parts->access, *parts->telemetry));
     builder.AddListeningPort(listen->ToString(), credentials, &port);
     builder.RegisterService(&parts->worker_service);
     // Clients ping while they wait for a long task.
@@ -194,13 +204,16 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   }
   std::unique_ptr<Server> server(new Server(std::move(parts)));
   if (origins) {
-    server->parts_->http->Start(http::Site{.origins = *std::move(origins),
-                                           .gateway = http::Gateway(server->InProcessChannel()),
-                                           .check_health = [&stopping = server->parts_->stopping] {
-                                             return stopping.HasBeenNotified()
-                                                        ? absl::UnavailableError("stopping")
-                                                        : absl::OkStatus();
-                                           }});
+    server->parts_->http->Start(http::Site{
+        .origins = *std::move(origins),
+        .gateway =
+            http::Gateway(server->InProcessChannel(),
+                          [&access = server->parts_->access](std::string_view authorization) {
+                            return access.Identify(authorization).status();
+                          }),
+        .check_health = [&stopping = server->parts_->stopping] {
+          return stopping.HasBeenNotified() ? absl::UnavailableError("stopping") : absl::OkStatus();
+        }});
   }
   return server;
 }

@@ -46,6 +46,7 @@ struct ServerOptions {
   int engines = 1;
   v1::Limits limits = DefaultLimits();
   size_t max_queued_modules = 100'000;
+  int max_waiting_calls = 1024;  // Those that wait for engines: Analyze, WatchRun and Compile.
   int64_t max_scratch_bytes = int64_t{1} << 30;
   absl::Duration scratch_grace = absl::Minutes(5);  // Younger runs stay, whatever the size.
 };

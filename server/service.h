@@ -4,6 +4,7 @@
 // The calls are in three files: service_runs.cc, service_history.cc and service_admin.cc.
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <string>
 #include <vector>
@@ -100,6 +101,10 @@ class Service : public v1::Lanewise::Service {
                       const std::function<bool(const v1::RunEvent&)>& send);
   absl::Status RunToEnd(Context& context, const Caller& caller, const v1::AnalyzeRequest& request,
                         const std::function<bool(const v1::RunEvent&)>& send);
+  // A call holds one while it waits for engines. If such calls could take every thread, workers
+  // would have none with which to end their wait.
+  using Seat = std::shared_ptr<void>;
+  absl::StatusOr<Seat> TakeSeat();
   v1::Status Describe();
   absl::Status TrimScratch(const Caller& caller);
 
@@ -110,6 +115,7 @@ class Service : public v1::Lanewise::Service {
   const Telemetry* telemetry_;  // Null for the embedded service.
   const absl::Time started_ = absl::Now();
   Scheduler& scheduler_;
+  std::atomic<int> waiting_calls_ = 0;
 };
 
 }  // namespace lanewise

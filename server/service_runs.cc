@@ -16,6 +16,13 @@ using storage::Connection;
 // How often a waiting call looks for its cancellation, and for another process's progress.
 constexpr absl::Duration kPollTime = absl::Milliseconds(50);
 
+// Whether another batch can belong to the same run. Without a commit, the same modules may be a
+// later state of the project.
+bool CanBeJoined(const v1::Batch& batch) {
+  return !batch.project().empty() &&
+         (!batch.origin().commit().empty() || batch.origin().shards() > 1);
+}
+
 // A whole run is the same one only if all that it holds is. Shards differ, so they go by pipeline.
 std::string RunKey(const v1::Batch& batch, const std::string& fingerprints) {
   const v1::Origin& origin = batch.origin();
@@ -78,6 +85,8 @@ grpc::Status Service::WatchRun(Context* context, const v1::WatchRunRequest* requ
                                Events* events) {
   const absl::StatusOr<Caller> caller = access_.Admit(*context, v1::ROLE_READER);
   if (!caller.ok()) return ToGrpc(caller.status());
+  const absl::StatusOr<Seat> seat = TakeSeat();
+  if (!seat.ok()) return ToGrpc(seat.status());
   return ToGrpc(Stream(*context, *caller, *request,
                        [&](const v1::RunEvent& event) { return events->Write(event); }));
 }
@@ -96,6 +105,7 @@ grpc::Status Service::Compile(Context* context, const v1::CompileRequest* reques
                               v1::CompileResponse* response) {
   return Serve(context, v1::ROLE_SUBMITTER, response,
                [&](const Caller& caller) -> absl::StatusOr<v1::CompileResponse> {
+                 ASSIGN_OR_RETURN(const Seat seat, TakeSeat());
                  v1::Batch batch;
                  batch.set_project(request->project());
                  *batch.add_modules() = request->module();
@@ -166,12 +176,8 @@ absl::StatusOr<v1::Batch> Service::Prepare(const Caller& caller, const v1::Batch
   for (v1::Module& module : *prepared.mutable_modules()) {
     if (module.digest().empty()) module.set_digest(*digest++);
   }
-  if (!batch.project().empty()) {
-    *prepared.mutable_origin() = batch.origin();
-    // Without a commit, the same modules may be a later state of the project.
-    if (!batch.origin().commit().empty() || batch.origin().shards() > 1)
-      key = RunKey(prepared, fingerprints);
-  }
+  if (!batch.project().empty()) *prepared.mutable_origin() = batch.origin();
+  if (CanBeJoined(batch)) key = RunKey(prepared, fingerprints);
   return prepared;
 }
 
@@ -207,13 +213,14 @@ absl::Status Service::RunToEnd(Context& context, const Caller& caller,
     return absl::InvalidArgumentError(
         "a shard is sent with Submit, since its run outlives the call");
   }
+  ASSIGN_OR_RETURN(const Seat seat, TakeSeat());
   ASSIGN_OR_RETURN(const storage::RunId run, StartRun(caller, request.batch(), /*durable=*/false));
   v1::WatchRunRequest watch;
   watch.set_id(run);
   watch.set_view(request.view());
   absl::Status status = Stream(context, caller, watch, send);
-  const bool will_resume = absl::IsUnavailable(status) && options_.resume;
-  if (!status.ok() && !will_resume) scheduler_.Cancel(run).IgnoreError();
+  const bool goes_on = absl::IsUnavailable(status) ? options_.resume : CanBeJoined(request.batch());
+  if (!status.ok() && !goes_on) scheduler_.Cancel(run).IgnoreError();
   return status;
 }
 
@@ -255,6 +262,13 @@ absl::Status Service::Stream(Context& context, const Caller& caller,
   }
   ASSIGN_OR_RETURN(*status.mutable_run(), ReadRun(caller, run));
   return send(status) ? absl::OkStatus() : gone;
+}
+
+absl::StatusOr<Service::Seat> Service::TakeSeat() {
+  Seat seat(nullptr, [this](void*) { --waiting_calls_; });
+  if (++waiting_calls_ <= options_.max_waiting_calls) return seat;
+  return absl::ResourceExhaustedError(
+      absl::StrCat(options_.max_waiting_calls, " calls are waiting for results already"));
 }
 
 absl::Status Service::TrimScratch(const Caller& caller) {

@@ -56,7 +56,8 @@ class Recorder : public rpc::Interceptor {
         .Add({{"method", method}},
              prometheus::Histogram::BucketBoundaries{0.005, 0.02, 0.1, 0.5, 2, 10, 60, 300})
         .Observe(absl::ToDoubleSeconds(absl::Now() - start_));
-    if (status.ok() || status.error_code() == grpc::CANCELLED) return;
+    // Tools try several versions of reflection in turn.
+    if (status.ok() || status.error_code() == grpc::CANCELLED || method == "unknown") return;
     const bool ours =
         status.error_code() == grpc::INTERNAL || status.error_code() == grpc::DATA_LOSS;
     Log(ours ? Level::kError : Level::kWarning, "call_failed",
@@ -92,6 +93,12 @@ Telemetry::~Telemetry() = default;
 
 std::unique_ptr<rpc::ServerInterceptorFactoryInterface> Telemetry::MakeInterceptor() {
   return std::make_unique<RecorderFactory>(families_->calls, families_->seconds);
+}
+
+void Telemetry::RecordRefusal(const absl::Status& status) {
+  const std::string code = absl::StatusCodeToString(status.code());
+  families_->calls.Add({{"method", "unknown"}, {"code", code}}).Increment();
+  Log(Level::kWarning, "call_refused", {{"code", code}, {"error", std::string(status.message())}});
 }
 
 std::string Telemetry::Text(const v1::Status& status, uint64_t database_bytes) const {

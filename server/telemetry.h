@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "absl/status/status.h"
 #include "lanewise/v1/admin.pb.h"
 
 namespace grpc::experimental {
@@ -20,6 +21,8 @@ class Telemetry {
 
   // Counts and times each call. It must not outlive this object.
   std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> MakeInterceptor();
+  // For a call that is refused before the interceptor could see it.
+  void RecordRefusal(const absl::Status& status);
 
   std::string Text(const v1::Status& status, uint64_t database_bytes) const;
 

@@ -132,6 +132,10 @@ void Gateway::Forward(std::string_view name, Exchange& exchange) const {
                      absl::InvalidArgumentError("send the header Content-Type: application/json"),
                      {.status = 415});
   }
+  if (const absl::Status known = check_token_(exchange.request().Header("authorization"));
+      !known.ok()) {
+    return SendError(exchange, known);
+  }
   absl::StatusOr<std::string> request = exchange.ReadBody();
   if (absl::IsOutOfRange(request.status())) {
     return SendError(exchange, request.status(), {.status = 413});

@@ -14,7 +14,11 @@ namespace lanewise::http {
 
 class Gateway {
  public:
-  explicit Gateway(std::shared_ptr<grpc::Channel> channel) : channel_(std::move(channel)) {}
+  // Gets a request's Authorization header before its body is read.
+  using TokenCheck = std::function<absl::Status(std::string_view)>;
+
+  Gateway(std::shared_ptr<grpc::Channel> channel, TokenCheck check_token)
+      : channel_(std::move(channel)), check_token_(std::move(check_token)) {}
 
   // Calls the method `name` with the request in the body, and sends its response.
   void Forward(std::string_view name, Exchange& exchange) const;
@@ -26,6 +30,7 @@ class Gateway {
                     Exchange& exchange, std::function<void(std::string)> on_response) const;
 
   std::shared_ptr<grpc::Channel> channel_;
+  TokenCheck check_token_;
 };
 
 // Sends `error` as JSON. The HTTP status is the one that goes with its code, unless `head` has one

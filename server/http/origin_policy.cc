@@ -68,13 +68,16 @@ bool OriginPolicy::IsKnownHost(const std::string& host) const {
   if (Address{.host = host}.IsLoopback() || host == url_host_ || host == Lower(listening_.host)) {
     return true;
   }
-  // Probes and scrapers come by number, and no site can take a number as its own name.
+  // No site can take a number as its own name.
   return !listening_.IsLoopback() && IsNumeric(host);
 }
 
 absl::Status OriginPolicy::Check(const Request& request) const {
   const std::string authority = Lower(request.Header("host"));
-  if (!IsKnownHost(HostOf(authority))) {
+  // Scrapers and probes use a cluster's own names. Beyond loopback, the metrics need a token.
+  const bool any_name =
+      !listening_.IsLoopback() && (request.path == "/metrics" || request.path == "/healthz");
+  if (!any_name && !IsKnownHost(HostOf(authority))) {
     return absl::PermissionDeniedError(
         "this server does not go by that host name: if it should, start it with --public-url");
   }

@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import os
 import re
+import socket
 import ssl
 import subprocess
 import sys
@@ -12,8 +13,8 @@ from pathlib import Path
 
 import grpc
 import pytest
-from cluster import Cluster, make_certificate
-from conftest import BLUR, ROOT, report, run
+from cluster import Cluster, events, make_certificate
+from conftest import BAD, BLUR, ROOT, report, run
 
 READ = {"WatchRun", "Compare", "ListProjects", "ListRuns", "GetRun", "GetFunction", "Query",
         "GetHistory", "ListRegressions", "ListToolchains", "GetStatus", "GetMetrics"}
@@ -130,6 +131,42 @@ def test_a_project_cannot_probe_for_anothers_modules_or_results(api):
     assert api.call("ListRuns", theirs, project="\nours")[0] == "INVALID_ARGUMENT"
 
 
+def test_a_project_cannot_spoil_anothers_configuration(api):
+    ours, theirs = (token("submitter", f"--project={name}") for name in ("ours", "theirs"))
+    lookalike = {"as_llc": True, "mcpu": "gfx1100", "llc_options": ["-global-isel"]}
+    for secret, project, content, options in ((theirs, "theirs", b"junk", lookalike),
+                                              (ours, "ours", BLUR.read_bytes(),
+                                               {"global_isel": True})):
+        assert api.call("Analyze", secret, batch={
+            "project": project, "modules": [{"content": content, "options": options}]})[0] == "OK"
+    found = api.call("Query", ours, project="ours",
+                     run={"name": "3", "only": {"global_isel": True}})[1]
+    assert found.total_rows == 2
+
+
+def test_an_admin_for_all_projects_can_cancel_any_scratch_run(api):
+    endless = {"content": (BAD / "endless_multiply.ll").read_bytes(), "options": {"mcpu": "gfx900"}}
+    started = api.call("Submit", token("submitter", "--project=ours"), modules=[endless])[1]
+    assert api.call("CancelRun", token("submitter"), id=started.id)[0] == "NOT_FOUND"
+    assert api.call("CancelRun", token("admin"), id=started.id)[1].state == started.STATE_CANCELLED
+
+
+def test_a_request_with_no_token_is_refused_before_it_is_read(serve):
+    token("admin")
+    server = serve()
+    channel = grpc.insecure_channel(server.address, [("grpc.enable_http_proxy", 0)])
+    with pytest.raises(grpc.RpcError) as error:
+        channel.unary_unary("/lanewise.v1.Lanewise/Submit")(b"\xff is not a message")
+    assert error.value.code().name == "UNAUTHENTICATED"
+    assert channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == b"\x08\x01"
+
+    port = int(server.stderr.readline().rpartition(":")[2])
+    with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
+        connection.sendall(b"POST /api/v1/Submit HTTP/1.1\r\nHost: localhost\r\n"
+                           b"Content-Type: application/json\r\nContent-Length: 1000\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 401"
+
+
 def test_tokens_are_hashed_and_revoking_the_last_does_not_open_the_server(serve, monkeypatch):
     secret = token("admin")
     where = ["--server", serve().address]
@@ -166,7 +203,7 @@ def test_tls_for_grpc_http_and_nats(spawn, monkeypatch):
     cluster.nats = cluster.nats.replace("127.0.0.1", "hush@localhost")
     refused = run("serve", "--listen=127.0.0.1:0", "--nats", cluster.nats, "--nats-ca=stranger.crt",
                   status=3).stderr
-    assert "NATS" in refused and "hush" not in refused
+    assert "connect to localhost:" in refused and "hush" not in refused
 
     cluster.start_server("--tls-cert=tls.crt", "--tls-key=tls.key", "--nats-ca=tls.crt")
     assert cluster.start_worker("--nats-ca=tls.crt").wait(60) == 3, "a submitter is no worker"
@@ -174,9 +211,12 @@ def test_tls_for_grpc_http_and_nats(spawn, monkeypatch):
     where = ["--server", cluster.address]
     assert report(BLUR, *where, "--tls-ca=tls.crt") == report(BLUR)
     for distrust in ([], ["--tls"], ["--tls-ca=stranger.crt"]):
-        run("analyze", BLUR, *where, *distrust, status=3)
+        [error] = run("analyze", BLUR, *where, *distrust, status=3).stderr.splitlines()
+        assert "pass --tls-ca" in error
+    assert "has no certificate" in run("status", *where, "--tls-ca=tls.key", status=2).stderr
 
     log = cluster.server.log.read_text()
+    assert len(events(cluster.server)) == len(log.splitlines()) - 2
     assert "hush" not in log and os.environ["LANEWISE_TOKEN"] not in log
     trusting = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile="tls.crt"))
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}), trusting)

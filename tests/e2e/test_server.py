@@ -54,13 +54,38 @@ def test_a_server_that_is_not_there_exits_with_3(serve):
     assert server.address in run("analyze", BLUR, "--server", server.address, status=3).stderr
 
 
+def test_tls_to_a_server_that_has_none(serve):
+    assert "pass --plaintext" in run("status", "--server", serve().address, "--tls",
+                                     status=3).stderr
+
+
 def test_a_port_is_not_shared(serve):
     assert "cannot listen" in run("serve", "--listen", serve().address, status=3).stderr
 
 
-@pytest.mark.parametrize("address", ["[]:7450", ":7450", "[[::1]]:7450", "localhost", "a:65536"])
+@pytest.mark.parametrize("address", ["[]:7450", ":7450", "[[::1]]:7450", "localhost", "a:65536",
+                                     "http://localhost:7450"])
 def test_a_wrong_address_is_an_error(address):
     assert "not an address" in run("analyze", BLUR, "--server", address, status=2).stderr
+
+
+def test_a_database_has_one_server(serve):
+    serve()
+    assert "another server" in run("serve", "--db=server.db", "--listen=127.0.0.1:0",
+                                   status=3).stderr
+
+
+def test_a_long_error_reaches_the_client(serve):
+    error = run("analyze", BLUR, "--toolchain", "é" * 9000, "--server", serve().address, status=2)
+    assert "toolchain" in error.stderr and "…" in error.stderr
+
+
+def test_two_versions_of_a_module_share_the_work_of_many_engines():
+    stores = "\n".join(f"store volatile i32 {i}, ptr addrspace(1) %p" for i in range(1000))
+    module = TRIPLE + "".join(kernel(f"k{i}", stores) for i in range(48))
+    summary = run("submit", write("a.ll", module), write("b.ll", module + "; Edited."), "-j96",
+                  "--mcpu=gfx900", "-O0", "--project=p").stdout
+    assert "48 functions compiled, 48 reused" in summary
 
 
 def test_the_default_address_is_loopback():

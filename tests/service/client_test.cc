@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "absl/strings/str_format.h"
+#include "absl/synchronization/notification.h"
 #include "absl/time/clock.h"
 #include "tests/support/embedded.h"
 
@@ -105,6 +106,44 @@ TEST(Client, AFullQueueRefusesWork) {
       StatusCode::kResourceExhausted);
   ASSERT_TRUE(service.client().Cancel(accepted->id()).ok());
   EXPECT_TRUE(service.client().Submit(inputs).ok());
+}
+
+TEST(Client, LeavingDoesNotCancelACommitThatAnotherHasSubmitted) {
+  EmbeddedService service([](ServerOptions& options) { options.engines = 0; });
+  const Input input = Kernel(1);
+  CallOptions options{.project = "p"};
+  options.origin.set_commit("abcd");
+  const int64_t run = service.client().Submit({&input, 1}, options)->id();
+  std::stop_source stop;
+  options.stop = stop.get_token();
+  options.on_run = [&](const v1::Run&) { stop.request_stop(); };
+  ASSERT_EQ(service.client().Analyze({&input, 1}, options).status().code(), StatusCode::kCancelled);
+  absl::SleepFor(absl::Milliseconds(200));  // For the server to notice.
+  service.Restart([](ServerOptions& resumed) { resumed.resume = true; });
+  EXPECT_EQ(service.client().Watch(run, {}, Ignore)->state(), v1::Run::STATE_DONE);
+}
+
+TEST(Client, CallsThatWaitLeaveRoomForOthersAndTakeTurns) {
+  const EmbeddedService service([](ServerOptions& options) {
+    options.engines = 0;
+    options.max_waiting_calls = 1;
+  });
+  const Client& client = service.client();
+  const Input input = Kernel(1);
+  const int64_t run = client.Submit({&input, 1})->id();
+  absl::Notification seated;
+  auto on_run = [&](const v1::Run&) {
+    if (!seated.HasBeenNotified()) seated.Notify();
+  };
+  const std::jthread first(
+      [&] { EXPECT_TRUE(client.Watch(run, {.on_run = on_run}, Ignore).ok()); });
+  seated.WaitForNotification();
+  const std::jthread second([&] { EXPECT_TRUE(client.Watch(run, {}, Ignore).ok()); });
+  const CallOptions impatient = {.wait_for_room = absl::Milliseconds(100)};
+  EXPECT_TRUE(absl::IsResourceExhausted(client.Watch(run, impatient, Ignore).status()));
+  EXPECT_TRUE(absl::IsResourceExhausted(client.Analyze({&input, 1}, impatient).status()));
+  EXPECT_TRUE(absl::IsResourceExhausted(client.Compile(input, {}, impatient).status()));
+  EXPECT_TRUE(client.Cancel(run).ok());
 }
 
 TEST(Client, OnlyAResumingServerFinishesOldRuns) {

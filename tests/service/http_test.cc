@@ -10,6 +10,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "server/http/listener.h"
+#include "server/http/origin_policy.h"
 
 namespace lanewise::http {
 namespace {
@@ -101,6 +102,17 @@ TEST(Http, SpeaksOnlyTlsWithACertificate) {
                                      pem, listener->address().ToString())),
             "5000000\n");
   std::filesystem::remove(pem);
+}
+
+TEST(OriginPolicy, AScraperMayUseAnyNameOnlyBeyondLoopback) {
+  auto admits = [](const char* listening, const char* path) {
+    return OriginPolicy::Create({listening, 7451}, true, "https://lanewise.example")
+        ->Check({"GET", path, {{"host", "server:7451"}}})
+        .ok();
+  };
+  EXPECT_TRUE(admits("0.0.0.0", "/metrics"));
+  EXPECT_FALSE(admits("0.0.0.0", "/"));
+  EXPECT_FALSE(admits("127.0.0.1", "/metrics"));
 }
 
 }  // namespace
