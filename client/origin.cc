@@ -125,6 +125,10 @@ absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory, 
           "cannot ask git for the commit, so pass --commit and --branch: ", readable.message()));
     }
   }
+  // A build in CI may touch tracked files, and is the commit's all the same.
+  const bool is_edited =
+      origin.commit().empty() && !head.empty() && FirstSet({"CI", "JENKINS_URL"}).empty() &&
+      !git.Line({"--no-optional-locks", "status", "--porcelain", "-uno"}).empty();
   const std::string commit = origin.commit().empty() ? head : git.Resolve(origin.commit());
   if (!commit.empty()) origin.set_commit(commit);
   if (origin.commit().empty())
@@ -136,7 +140,7 @@ absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory, 
         FirstSet({"GITHUB_RUN_ID", "CI_PIPELINE_ID", "BUILDKITE_BUILD_ID", "BUILD_TAG"}));
 
   // Another commit than the checkout's need not be on the checkout's branch.
-  if (origin.branch().empty() && (commit.empty() || commit == head)) {
+  if (origin.branch().empty() && !is_edited && (commit.empty() || commit == head)) {
     origin.set_branch(CiBranch(origin.main_branch()));
     if (origin.branch().empty())
       origin.set_branch(git.Line({"symbolic-ref", "--quiet", "--short", "HEAD"}));
@@ -144,6 +148,13 @@ absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory, 
       origin.set_branch(origin.main_branch().empty() ? "main" : origin.main_branch());
   }
   if (commit.empty()) return origin;
+  if (is_edited) {
+    origin.set_commit("uncommitted-" + head.substr(0, 10));
+    v1::Commit& edits = *origin.add_commits();
+    edits.set_id(origin.commit());
+    edits.add_parents(head);
+    edits.set_subject("Uncommitted changes");
+  }
   if (origin.main_head().empty() && !origin.main_branch().empty())
     origin.set_main_head(git.BranchHead(origin.main_branch()));
   std::set<std::string> seen;

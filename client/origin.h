@@ -14,6 +14,9 @@ std::filesystem::path RepositoryRoot(const std::filesystem::path& directory);
 // Fills in what `given` leaves out. `given.commit` may be anything that git can resolve; if git
 // cannot, it is taken as it is, with no ancestry. GitHub Actions, GitLab CI, Jenkins and Buildkite
 // are recognised. Fails if `directory` is in a checkout that git cannot read.
+//
+// Outside CI, edits to tracked files count as a commit of their own, which follows HEAD and is on
+// no branch. Their results would otherwise take the place of HEAD's.
 absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory,
                                         v1::Origin given = {});
 

@@ -96,7 +96,7 @@ class CompareCommand : public Command {
     gate_.Declare(flags);
     project_.Declare(flags);
     filter_.Declare(flags);
-    service_.Declare(flags);
+    service_.DeclareForStored(flags);
   }
 
   absl::StatusOr<Exit> Run() override {
@@ -106,10 +106,10 @@ class CompareCommand : public Command {
     ASSIGN_OR_RETURN(*request.mutable_project(), project.Name());
     ASSIGN_OR_RETURN(*request.mutable_policy(), gate_.ToPolicy(project.config.gate()));
     std::string newer = runs_.empty() ? "" : runs_.back();
-    if (runs_.empty() && !sides_.given()) {
+    if (runs_.empty()) {
       // In a CI job that follows the shards, this is the run to judge. The main branch's is not.
       ASSIGN_OR_RETURN(const v1::Origin origin, DetectOrigin("."));
-      if (origin.commit().empty())
+      if (origin.commit().empty() && !sides_.given())
         return absl::InvalidArgumentError("name the run, commit or branch to judge");
       newer = origin.commit();
     }

@@ -16,7 +16,8 @@ void CompileFlags::Declare(Flags& flags) {
 
 void CompileFlags::DeclareForOneModule(Flags& flags) {
   flags.Group("Target");
-  flags.Text("--mcpu", "GPU", mcpu, "Such as gfx942 or gfx90a:xnack+ (default: the module's)");
+  flags.Text("--mcpu,--gpu", "GPU", mcpu,
+             "Such as gfx942 or gfx90a:xnack+ (default: the module's)");
   flags.Text("--mtriple", "TRIPLE", mtriple, "Replace the module's triple");
   flags.List("--mattr", "FEATURES", mattr, "Such as +wavefrontsize64,-xnack");
   flags.Number("-O", "LEVEL", opt_level, 0, 3, "Codegen's optimisation level (default: 3)");

@@ -54,7 +54,8 @@ void GateFlags::Declare(Flags& flags) {
   flags.Group("Report");
   flags.Choice("--format", kFormats, format_, "Of standard output");
   flags.List("--report", "FORMAT=FILE", reports_, "Also write this report");
-  flags.Text("-f,--function", "NAME", function_, "List only this function");
+  flags.Text("-f,--function", "NAME", function_,
+             "List only this function. The gate still covers all");
   flags.Number("--limit", "N", limit_, 0, INT32_MAX,
                "List this many that pass (default: 20 in text and Markdown)");
   flags.Switch("--isa-diff", isa_diff_, "Show how each listed function's ISA changed");

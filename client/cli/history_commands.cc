@@ -25,7 +25,7 @@ class ProjectCommand : public Command {
     flags.Choice("--format", Formats(), format_, "Of standard output");
     project_flags_.Declare(flags);
     if (FilterFlags* filter = Filter()) filter->Declare(flags);
-    service_.Declare(flags);
+    service_.DeclareForStored(flags);
   }
 
   absl::StatusOr<Exit> Run() final {

@@ -1,4 +1,7 @@
 #include "client/cli/commands.h"
+#include "client/environment.h"
+#include "grpc/support/log.h"
+#include "proto/log.h"
 
 namespace lanewise {
 namespace {
@@ -23,9 +26,15 @@ std::vector<CommandEntry> Commands() {
   return commands;
 }
 
+// Only a server or a worker has a log. To other commands, a failed call says the same.
+void LogForGrpc(gpr_log_func_args* line) {
+  Log(Level::kWarning, "grpc", {{"error", line->message}});
+}
+
 }  // namespace
 }  // namespace lanewise
 
 int main(int argc, char** argv) {
+  if (lanewise::Environment("GRPC_VERBOSITY").empty()) gpr_set_log_function(lanewise::LogForGrpc);
   return lanewise::RunCommandLine(lanewise::Commands(), {argv + 1, argv + argc});
 }

@@ -8,7 +8,7 @@ namespace lanewise {
 
 void DeclareDatabaseFlag(Flags& flags, std::string& database) {
   flags.Text("--db", "FILE", database,
-             "The database (default: ~/.local/share/lanewise/lanewise.db)");
+             "The database (default: lanewise/lanewise.db in XDG_DATA_HOME or ~/.local/share)");
 }
 
 void LocalServiceFlags::Declare(Flags& flags) {
@@ -51,6 +51,13 @@ absl::StatusOr<ConnectOptions> RemoteFlags::ToOptions() const {
                                     : tls     ? Security::kTls
                                               : Security::kAutomatic,
                         .ca_file = ca_file.empty() ? Environment("LANEWISE_TLS_CA") : ca_file};
+}
+
+void ServiceFlags::DeclareForStored(Flags& flags) {
+  may_create_database = false;
+  flags.Group("Service");
+  DeclareDatabaseFlag(flags, local.database);
+  remote.Declare(flags);
 }
 
 void ServiceFlags::Declare(Flags& flags) {

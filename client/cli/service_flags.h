@@ -36,6 +36,9 @@ struct RemoteFlags {
 
 struct ServiceFlags {
   void Declare(Flags& flags);
+  // For a command that is about what is stored already. A --db that does not exist is then an
+  // error.
+  void DeclareForStored(Flags& flags);
   // --db wins over the environment.
   bool is_remote() const {
     return !remote.server.empty() || (local.database.empty() && !remote.Address().empty());
@@ -43,6 +46,7 @@ struct ServiceFlags {
 
   LocalServiceFlags local;
   RemoteFlags remote;
+  bool may_create_database = true;
 };
 
 void DeclareDatabaseFlag(Flags& flags, std::string& database);

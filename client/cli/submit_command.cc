@@ -77,6 +77,13 @@ class SubmitCommand : public Command {
   }
 
  private:
+  // The directory whose checkout is submitted. --config may name a file that is outside it.
+  std::filesystem::path Home(const Project& project) const {
+    if (project.directory.empty()) return ".";
+    const bool config_has_modules = paths_.empty() && !RepositoryRoot(project.directory).empty();
+    return config_has_modules || RepositoryRoot(".").empty() ? project.directory : ".";
+  }
+
   absl::StatusOr<v1::Origin> FindOrigin(const Project& project) const {
     v1::Origin given;
     given.set_commit(ValidText(commit_));
@@ -105,7 +112,7 @@ class SubmitCommand : public Command {
       commit.set_id(given.commit());
       for (const std::string& parent : parents_) commit.add_parents(ValidText(parent));
     }
-    return DetectOrigin(project.directory.empty() ? "." : project.directory, given);
+    return DetectOrigin(Home(project), given);
   }
 
   absl::StatusOr<std::vector<Input>> FindModules(const Project& project) const {
@@ -117,7 +124,7 @@ class SubmitCommand : public Command {
     if (paths.empty())
       return absl::InvalidArgumentError("name the IR to submit, or set `paths` in lanewise.toml");
     // What is outside the repository is named from the directory that was given.
-    const std::filesystem::path home = project.directory.empty() ? "." : project.directory;
+    const std::filesystem::path home = Home(project);
     const std::filesystem::path repository = RepositoryRoot(home);
     std::vector<std::filesystem::path> roots = {repository.empty() ? home : repository};
     roots.insert(roots.end(), paths.begin(), paths.end());

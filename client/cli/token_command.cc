@@ -20,10 +20,11 @@ class TokenCommand : public Command {
     flags.Text("-p,--project", "NAME", project_,
                "The one project that it can reach (default: all)");
     flags.Choice("--format", {"text", "json"}, format_, "Of standard output");
-    service_.Declare(flags);
+    service_.DeclareForStored(flags);
   }
 
   absl::StatusOr<Exit> Run() override {
+    service_.may_create_database = action_ == "create";
     ASSIGN_OR_RETURN(const std::unique_ptr<Session> session, Session::Open(service_));
     v1::ListTokensResponse list;
     if (action_ == "create") {

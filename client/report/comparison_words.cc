@@ -88,9 +88,7 @@ std::string CountsText(const v1::Comparison& comparison) {
 std::string VerdictText(const v1::Comparison& comparison) {
   if (comparison.verdict() == v1::Comparison::VERDICT_PASS) return "pass";
   if (comparison.verdict() != v1::Comparison::VERDICT_REGRESSION) return "inconclusive";
-  return Count(std::ranges::count_if(comparison.functions(),
-                                     [](auto& change) { return !change.violations().empty(); }),
-               "regression");
+  return Count(comparison.counts().regressions(), "regression");
 }
 
 std::vector<std::string> FlipsText(const v1::FunctionChange& change) {

@@ -101,6 +101,15 @@ void ExplainLineIn(const v1::FunctionResult& function, std::string_view file, ui
       entry = listing.Next(entry);
     } while (entry.value != nullptr && in_a_chain.insert(entry.value).second);
   }
+  // A barrier is no value, and is explained by the branch above it.
+  for (const v1::Finding& finding : function.findings()) {
+    if (!on_line.empty() || !IsAt(finding.location(), file, line)) continue;
+    const Listing::Entry branch = listing.Find(finding.related().name(), /*is_branch=*/true);
+    if (branch.value == nullptr || finding.related().stage() != function.listed_stage()) continue;
+    v1::Explanation& explanation = *explanations.add_explanations() = listing.Explain(branch);
+    explanation.clear_findings();
+    *explanation.add_findings() = finding;
+  }
   const int before = explanations.explanations_size();
   for (Listing::Entry entry : on_line) {
     if (in_a_chain.contains(entry.value)) continue;
@@ -156,8 +165,9 @@ absl::StatusOr<v1::Explanations> ExplainValue(const v1::ModuleResult& module, st
     if (entry.value != nullptr) *explanations.add_explanations() = listing.Explain(entry);
   }
   if (!explanations.explanations().empty()) return explanations;
-  return absl::NotFoundError("there is no value or branch " + name +
-                             " at this stage: lanewise analyze --values lists them");
+  return absl::NotFoundError(
+      "there is no value or branch " + name +
+      " at this stage: lanewise analyze --values, with the same --stage, lists them");
 }
 
 absl::StatusOr<v1::Explanations> ExplainLine(const v1::ModuleResult& module, std::string_view file,

@@ -144,6 +144,7 @@ std::string QueryText(const v1::QueryResponse& response, std::span<const std::st
                                          : Cell{absl::StrJoin(rules, ", ")});
     table.AddRow(std::move(cells));
   }
+  if (response.total_rows() == 0) return "no function matches\n";
   const std::string& next = response.next_page_token();
   return absl::StrCat(Text(table, style, ""), response.rows_size(), " of ",
                       Count(response.total_rows(), "function"),

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -50,14 +52,20 @@ std::string ComparisonJunit(const v1::Comparison& comparison) {
              absl::StrCat(KindText(change), ": ", absl::StrJoin(MetricChangesText(change), ", "),
                           " ", comparison.url()));
   }
+  const bool hides_failures = std::cmp_less(failures, comparison.counts().regressions());
+  if (hides_failures) {
+    cases += Case("lanewise", "the functions that are not listed", "failure",
+                  VerdictText(comparison), "");
+    ++failures;
+  }
   return absl::StrFormat(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
   <testsuite name="lanewise" tests="%d" failures="%d" errors="%d" skipped="%d">
 %s  </testsuite>
 </testsuites>
 )",
-                         comparison.functions_size() + 1, failures, inconclusive ? 1 : 0, skipped,
-                         cases);
+                         comparison.functions_size() + (hides_failures ? 2 : 1), failures,
+                         inconclusive ? 1 : 0, skipped, cases);
 }
 
 }  // namespace lanewise

@@ -1,6 +1,9 @@
 #include "server/tracking/comparison.h"
 
+#include <set>
+
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "proto/status.h"
 #include "proto/text.h"
 #include "server/tracking/function_changes.h"
@@ -34,19 +37,65 @@ void CheckComplete(const v1::Run& run, v1::Comparison& comparison) {
 }
 
 void CheckFinishedIr(const std::vector<ModulePair>& pairs, v1::Comparison& comparison) {
-  std::vector<std::string> names;
+  std::set<std::string> names;
   for (const ModulePair& pair : pairs) {
     if (pair.after == nullptr) continue;
-    if (pair.after->unfinished || (pair.before != nullptr && pair.before->unfinished)) {
-      names.push_back(pair.after->name);
+    if (pair.after->unfinished) {
+      names.insert(pair.after->name);
+    } else if (pair.before != nullptr && pair.before->unfinished) {
+      names.insert("the old side of " + pair.after->name);
     }
   }
   if (names.empty()) return;
   comparison.add_obstacles(absl::StrFormat(
       "the IR of %s%s is not what ships: `lanewise analyze` says how to make the right file, or "
-      "pass "
-      "--allow-unfinished-ir",
-      names.front(), names.size() > 1 ? " and " + Count(names.size() - 1, "other module") : ""));
+      "pass --allow-unfinished-ir",
+      *names.begin(), names.size() > 1 ? " and " + Count(names.size() - 1, "other module") : ""));
+}
+
+std::string FilterText(const v1::ConfigurationFilter& filter) {
+  std::vector<std::string> parts = {filter.configuration(), filter.gpu(), filter.toolchain()};
+  if (filter.has_global_isel())
+    parts.emplace_back(filter.global_isel() ? "GlobalISel" : "SelectionDAG");
+  std::erase(parts, "");
+  return parts.empty() ? "any configuration" : absl::StrJoin(parts, " ");
+}
+
+// A commit that mends a failure has shown something. A compiler that had no rival has not.
+bool DifferInCompiler(const Modules& before, const Modules& after) {
+  return std::ranges::none_of(before, [&](const storage::RunModule& old_module) {
+    return !after.empty() &&
+           old_module.configuration.toolchain == after.front().configuration.toolchain &&
+           old_module.configuration.global_isel == after.front().configuration.global_isel;
+  });
+}
+
+std::string WhyNothingMatched(storage::Connection& db, const v1::CompareRequest& request,
+                              const Modules& before, const Modules& after) {
+  if (after.empty()) return "the new side has no results for " + FilterText(request.after().only());
+  if (before.empty())
+    return "the old side has no results for " + FilterText(request.before().only());
+  if (std::ranges::all_of(before, &storage::RunModule::failed)) {
+    return absl::StrFormat(
+        "no function can be compared, since each module fails on the old side. %s: %s",
+        before.front().name,
+        storage::ModuleReader(db, before.front().result).headings().error().message());
+  }
+  return "no function compiled on one side and is on the other: check that the modules' paths, the "
+         "GPUs and the options are the same, or set [identity] in lanewise.toml";
+}
+
+// With no baseline, all that can be held against a run is what does not compile.
+void JudgeAlone(storage::Connection& db, std::vector<ModulePair> pairs, v1::Policy policy,
+                const v1::CompareRequest& request, v1::Comparison& comparison) {
+  if (std::ranges::all_of(pairs, [](auto& pair) { return pair.after->counted_functions == 0; })) {
+    comparison.add_obstacles("the run has no function that compiled");
+  }
+  std::erase_if(pairs, [](const ModulePair& pair) { return !pair.after->failed; });
+  v1::Policy::Rule& spills = *policy.add_rules();
+  spills.set_check(kAddedKernelSpills);
+  spills.set_ignore(true);
+  CompareModules(db, pairs, Gate(policy), request, comparison);
 }
 
 }  // namespace
@@ -72,6 +121,9 @@ absl::StatusOr<v1::Comparison> CompareRuns(storage::Connection& db, const Timeli
     comparison.set_baseline_reason(baseline.reason);
   } else if (!request.before().name().empty()) {
     ASSIGN_OR_RETURN(before, timeline.Resolve(request.before().name()));
+  } else {
+    comparison.set_baseline_reason(absl::StrFormat("its results for %s are the old side",
+                                                   FilterText(request.before().only())));
   }
 
   const Modules new_modules = storage::ListRunModules(db, after->id, request.after().only());
@@ -95,17 +147,12 @@ absl::StatusOr<v1::Comparison> CompareRuns(storage::Connection& db, const Timeli
        .ignore_target = request.ignore_target()});
   if (!policy.allow_unfinished_ir()) CheckFinishedIr(pairs, comparison);
 
-  if (before != nullptr) {
-    const bool matched = CompareModules(db, pairs, Gate(policy), request, comparison);
-    if (!matched) {
-      comparison.add_obstacles(
-          "no function compiled on one side and is on the other: check that the modules' paths, "
-          "the "
-          "GPUs and the options are the same, or set [identity] in lanewise.toml");
-    }
-  } else if (std::ranges::all_of(new_modules,
-                                 [](auto& module) { return module.counted_functions == 0; })) {
-    comparison.add_obstacles("the run has no function that compiled");
+  if (before == nullptr) {
+    JudgeAlone(db, pairs, policy, request, comparison);
+  } else if (!CompareModules(db, pairs, Gate(policy), request, comparison) ||
+             (comparison.counts().compared() + comparison.counts().violations() == 0 &&
+              DifferInCompiler(old_modules, new_modules))) {
+    comparison.add_obstacles(WhyNothingMatched(db, request, old_modules, new_modules));
   }
   comparison.set_verdict(!comparison.obstacles().empty() ? v1::Comparison::VERDICT_INCONCLUSIVE
                          : comparison.counts().violations() > 0 ? v1::Comparison::VERDICT_REGRESSION

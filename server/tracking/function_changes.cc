@@ -210,7 +210,9 @@ class Comparer {
       const std::optional<uint32_t> now = metric.Get(after);
       const std::optional<uint32_t> was = entry == nullptr ? now : metric.Get(before);
       v1::MetricChange* moved = nullptr;
-      if (was != now) {
+      // Only GlobalISel has fallbacks to count, and SelectionDAG has none.
+      if (was != now &&
+          (was.value_or(0) != now.value_or(0) || metric.name() != "selector_fallbacks")) {
         moved = entry->change.add_metrics();
         moved->set_metric(metric.name());
         if (was) moved->set_before(*was);
@@ -240,6 +242,7 @@ class Comparer {
     counts_.set_still_failing(counts_.still_failing() + is(Change::KIND_STILL_FAILING));
     counts_.set_fixed(counts_.fixed() + is(Change::KIND_FIXED));
     counts_.set_violations(counts_.violations() + change.violations_size());
+    counts_.set_regressions(counts_.regressions() + (change.violations().empty() ? 0 : 1));
     counts_.set_new_findings(counts_.new_findings() + change.new_findings_size());
     counts_.set_fixed_findings(counts_.fixed_findings() + change.fixed_findings_size());
   }

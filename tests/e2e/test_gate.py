@@ -69,6 +69,8 @@ def test_a_lost_noalias_names_the_store():
     assert function["headline"] == ("1 load stopped being scalar, because %c is now a vector load: "
                                     "the store to %po may clobber it")
     assert [finding["rule"] for finding in function["new_findings"]] == ["uniform-load-not-scalar"]
+    effects = {change["metric"]: change["effect"] for change in function["metrics"]}
+    assert effects["scalar_memory_instructions"] == "EFFECT_UNSPECIFIED"
 
 
 def test_the_reverse_of_it_and_an_unchanged_pair_pass():
@@ -104,6 +106,13 @@ def test_a_waterfall_loop_names_its_value_source_and_line():
 def test_a_new_divergent_barrier():
     old, new = (TRIPLE + kernel(body=BARRIER.format(by)) for by in ("workgroup", "workitem"))
     assert checks(diff(old, new, status=1)) == {"divergent_barriers"}
+
+
+def test_why_explains_the_line_of_a_divergent_barrier():
+    body = BARRIER.format("workitem").replace("s.barrier()", "s.barrier(), !dbg !4")
+    module = write("k.ll", TRIPLE + kernel(body=body, attributes="!dbg !3") + DEBUG)
+    text = run("why", module, "attn.hip:88", GPU).stdout
+    assert "divergent-barrier" in text and "workitem.id.x differs in each lane" in text
 
 
 def test_loads_are_followed_through_renumbering():
@@ -170,9 +179,20 @@ def test_the_gate_never_passes_for_want_of_data():
     assert "no function" in diff(kernel("a"), kernel("b"), status=2)["obstacles"][0]
     assert "no function" in diff("junk", "junk", status=2)["obstacles"][0]
     unoptimised = kernel(attributes="noinline optnone")
-    assert "not what ships" in diff(unoptimised, kernel(), status=2)["obstacles"][0]
+    assert "old side of new.ll is not what ships" in diff(
+        unoptimised, kernel(), status=2)["obstacles"][0]
+    assert "IR of new.ll is not" in diff(kernel(), unoptimised, status=2)["obstacles"][0]
+    too_new = kernel().replace("%p)", "captures(none) %p)", 1)
+    assert "incompatible with LLVM 19" in diff(
+        too_new, too_new, "--toolchains=llvm-19,llvm-22", status=2)["obstacles"][0]
     diff(unoptimised, unoptimised, "--allow-unfinished-ir", status=0)
     assert "No such file" in run("diff", BLUR, "missing.ll", status=2).stderr
+
+
+def test_listing_one_function_does_not_hide_the_verdict():
+    command = ["diff", *pair("spill"), GPU, "--function=other", "--report=junit=junit.xml"]
+    assert "gate: 1 regression\n" in run(*command, status=1).stdout
+    assert len(ElementTree.parse("junit.xml").findall(".//failure")) == 1
 
 
 def test_unstable_suffixes_are_ignored():

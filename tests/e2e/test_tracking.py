@@ -7,7 +7,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import BLUR, TRIPLE, kernel, run, write
+from conftest import BLUR, ROOT, TRIPLE, kernel, run, write
+
+BACKREFERENCE = r"\0"
 
 
 def git(*arguments):
@@ -164,6 +166,77 @@ def test_a_retry_is_the_same_run_and_other_content_is_not(repo):
     assert ask("submit")["id"] == "2"
 
 
+def test_uncommitted_changes_are_judged_against_head_and_leave_its_history(repo, monkeypatch):
+    for name, vgprs in (("m1", 10), ("m2", 100)):
+        repo.commit(name, a=vgprs)
+        ask("submit")
+    write("ir/a.ll", module(10, "a"))
+    assert ask("submit", "--gate")["before"]["commit"] == repo.commits["m2"]
+    assert ask("compare")["after"]["subject"] == "Uncommitted changes"
+    assert repo.regressions() == [("a", "OPEN", "m2", "", "")]
+    for name in ("main", repo.commits["m2"][:7]):
+        assert ask("runs", name)["run"]["id"] == "2"
+    monkeypatch.setenv("CI", "true")
+    assert ask("submit")["commit"] == repo.commits["m2"]
+
+
+def test_a_config_outside_the_checkout_keeps_its_commit_and_branch(repo):
+    repo.commit("m1", a=10)
+    ask("submit")
+    git("checkout", "-b", "feature")
+    repo.commit("f1", a=100)
+    config = write("../shared.toml", 'project = "demo"')
+    for _ in range(2):
+        comparison = ask("submit", "ir", "--gate", "--config", config, status=1)
+        assert (comparison["after"]["branch"], comparison["before"]["id"]) == ("feature", "1")
+    assert repo.regressions() == []
+
+
+def test_a_first_run_does_not_pass_with_a_module_that_fails(repo):
+    write("ir/spills.ll", (ROOT / "tests/cases/spill.after.ll").read_text())
+    repo.commit("m1", a=10)
+    first = ["submit", "--gate", "--allow-missing-baseline", "--mcpu=gfx900"]
+    run(*first)
+    write("ir/bad.ll", "this is not IR")
+    [function] = ask(*first, status=1)["functions"]
+    assert function["id"]["module"] == "ir/bad.ll" and "line 1" in function["error"]["message"]
+    run(*first, "--ignore=new-failure")
+
+
+def test_two_parts_of_the_checkouts_run(repo):
+    repo.commit("m1", a=10)
+    ask("submit")
+    git("checkout", "-b", "feature")
+    repo.commit("f1")
+    ask("submit", "--selector=dag,global")
+    comparison = ask("compare", "--selectors=dag,global")
+    assert comparison["after"]["branch"] == "feature"
+    assert [change["metric"] for change in comparison["functions"][0]["metrics"]] == ["sgprs"]
+    assert "SelectionDAG" in comparison["baseline_reason"]
+    assert ask("compare", "--toolchains=llvm-19,llvm-22", status=2)["obstacles"] == [
+        "the old side has no results for llvm-19"]
+
+
+def test_reading_does_not_create_a_database():
+    for command in ("runs", "token"):
+        assert "no database at typo.db" in run(command, "--db=typo.db", status=2).stderr
+    assert not Path("typo.db").exists()
+
+
+def test_rewrites_cannot_grow_a_name_without_bound():
+    def submit(copies, status):
+        write("lanewise.toml", f"""
+            [[identity.functions]]
+            pattern = '.+'
+            replacement = '{BACKREFERENCE * copies}'
+            """ * 8)
+        return run("submit", write("k.ll", module(10)), "--project=p", status=status)
+
+    submit(100, status=0)
+    assert [row["id"]["function"] for row in ask("query", "--project=p")["rows"]] == ["k" * 100]
+    assert "at most 256 bytes" in submit(1000, status=2).stderr
+
+
 def test_shards_make_one_run_which_is_judged_only_when_whole(repo, monkeypatch):
     repo.commit("m1", a=10, b=10)
     ask("submit")
@@ -272,11 +345,11 @@ def test_the_history_of_totals_and_the_sql_views(stored, tmp_path):
     assert not gfx1100["points"][1]["changed"]
     database = sqlite3.connect(tmp_path / "data/lanewise/lanewise.db")
     assert database.execute(
-        """SELECT "commit", vgprs FROM v_functions WHERE function = 'a' ORDER BY run"""
+        "SELECT commit_id, vgprs FROM v_functions WHERE function = 'a' ORDER BY run"
     ).fetchall() == [
         (stored.commits["m1"], 10), (stored.commits["m2"], 30)]
     assert database.execute("SELECT sum(complete) FROM v_runs").fetchone() == (2,)
-    assert database.execute('SELECT state, "check" FROM v_regressions').fetchall() == [
+    assert database.execute("SELECT state, check_name FROM v_regressions").fetchall() == [
         ("open", "occupancy")]
 
 
