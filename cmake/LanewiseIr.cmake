@@ -105,6 +105,9 @@ endfunction()
 # CMake compiles the sources itself, in a twin of the target, so they get every flag that the
 # target's do. The twin's objects are the bitcode.
 function(_lanewise_add_hip)
+  if(NOT CMAKE_HIP_COMPILER_LOADED AND NOT CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    message(FATAL_ERROR "lanewise_add_ir: HIP needs Clang, and ${CMAKE_CXX_COMPILER} is not")
+  endif()
   set(twin ${name}-${gpu_name})
   add_library(${twin} OBJECT EXCLUDE_FROM_ALL ${hip_sources})
   foreach(property COMPILE_FLAGS CXX_EXTENSIONS CXX_STANDARD CXX_VISIBILITY_PRESET HIP_EXTENSIONS

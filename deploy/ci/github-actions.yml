@@ -1,5 +1,6 @@
 # Copy to .github/workflows/lanewise.yml. It needs the variable LANEWISE_SERVER, a submitter's token
 # in the secret LANEWISE_TOKEN, a lanewise.toml, and a runner that has `lanewise` and your compiler.
+# If the runner does not trust the server's certificate, set LANEWISE_TLS_CA to the CA's file.
 name: Lanewise
 on:
   push:
@@ -21,7 +22,7 @@ jobs:
           fetch-depth: 0 # The baseline is found through the history.
 
       - name: Make the IR
-        run: cmake -B build && cmake --build build
+        run: cmake -B build && cmake --build build --target kernels-ir # Your lanewise_add_ir target.
 
       # A run on the main branch is the next baseline. Its regressions are recorded, not refused.
       - name: Record the run

@@ -96,3 +96,8 @@ def test_each_source_and_gpu_has_the_code_that_ships(generator):
 def test_the_gpu_is_never_guessed():
     done = configure("", "-GNinja")
     assert done.returncode != 0 and "pass GPUS" in done.stderr
+
+
+def test_hip_needs_clang():
+    done = configure("gfx942", "-GNinja", "-DCMAKE_CXX_COMPILER=g++")
+    assert done.returncode != 0 and "HIP needs Clang" in done.stderr

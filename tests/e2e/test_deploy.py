@@ -1,5 +1,6 @@
 """The files in deploy/: checked by their own tools, and their commands run natively on loopback."""
 
+import json
 import os
 import re
 import shutil
@@ -58,6 +59,17 @@ def test_the_containers_commands_make_a_working_service(commands, spawn, monkeyp
     start(LANEWISE, "worker")
     assert report(BLUR, "--server", native["server:7450"], "--tls-ca=ca.crt",
                   "--token-file=submitter.token") == report(BLUR)
+
+
+def test_the_init_container_makes_the_first_tokens_once():
+    server = next(yaml.safe_load_all((DEPLOY / "kubernetes/server.yaml").read_text()))
+    [init] = server["spec"]["template"]["spec"]["initContainers"]
+    for _ in range(2):
+        subprocess.run(init["command"] + init["args"], check=True,
+                       env={"PATH": f"{Path(LANEWISE).parent}:{os.defpath}"})
+    tokens = json.loads(run("token", "--db=lanewise.db", "--format=json").stdout)["tokens"]
+    assert sorted(token["role"] for token in tokens) == ["ROLE_ADMIN", "ROLE_WORKER"]
+    assert Path("worker.token").read_text().startswith("lw_")
 
 
 def free_port():
