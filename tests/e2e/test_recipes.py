@@ -25,10 +25,10 @@ NO_ROCM = ["-nogpulib", "-nogpuinc"]
 
 
 def recipe(language):
-    """The docs' command, for the packaged clang and a kernel that needs no ROCm."""
+    """The docs' command, for a kernel that needs no ROCm."""
     write(f"kernel.{language}", SOURCES[language])
     text = (ROOT / "docs/input.md").read_text().replace("\\\n", "")
-    [line] = re.findall(rf"^clang(?:\+\+)? (.* kernel\.{language} .*)$", text, re.M)
+    [line] = re.findall(rf"^clang(?:\+\+)?-22 (.* kernel\.{language} .*)$", text, re.M)
     return ["clang-22", *line.split(), *NO_ROCM]
 
 
