@@ -54,7 +54,8 @@ absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch,
   auto create = [&](Connection& db) {
     storage::RunId run =
         storage::AddBatch(db, storage::FindOrCreateProject(db, batch.project()), batch, key);
-    pending = FinishFromCache(db, run, batch.origin().shard());
+    // If the run was stuck, its other shards have lost their jobs too.
+    pending = FinishFromCache(db, run, stuck_runs_.contains(run) ? 0 : batch.origin().shard());
     return run;
   };
   ASSIGN_OR_RETURN(storage::RunId run,

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "client/files.h"
 #include "storage/connection.h"
 #include "storage/database.h"
@@ -74,6 +75,29 @@ TEST(Database, AFailedTransactionLeavesNothing) {
   });
   EXPECT_TRUE(absl::IsNotFound(status));
   EXPECT_EQ(Ask(directory / "db", "SELECT count(*) FROM projects"), 0);
+}
+
+TEST(Database, AShardThatCouldNotBeStoredIsTriedAgainWithTheNext) {
+  const EmbeddedService service;
+  auto submit_and_watch = [&](int shard) {
+    const Input input = Input::FromBytes(std::to_string(shard), Kernel(shard), ForGpu("gfx900"));
+    CallOptions options{.project = "p", .deadline = absl::Now() + absl::Seconds(30)};
+    options.origin.set_commit("abcd");
+    options.origin.set_shards(2);
+    options.origin.set_shard(shard);
+    const int64_t run = service.client().Submit({&input, 1}, options).value().id();
+    options.origin.clear_shard();
+    return service.client().Watch(run, options, [](size_t, const v1::ModuleResult&) {});
+  };
+  Connection db(service.database());
+  db.sqlite().exec(
+      "CREATE TRIGGER broken BEFORE INSERT ON function_results "
+      "BEGIN SELECT raise(FAIL, 'no room'); END");
+  EXPECT_THAT(std::string(submit_and_watch(1).status().message()), HasSubstr("no room"));
+  db.sqlite().exec("DROP TRIGGER broken");
+  const absl::StatusOr<v1::Run> run = submit_and_watch(2);
+  ASSERT_TRUE(run.ok()) << run.status();
+  EXPECT_TRUE(run->complete());
 }
 
 TEST(Scratch, KeepsWhatWasUsedLastAndNeverTouchesProjects) {
