@@ -217,7 +217,7 @@ std::vector<Sighting> FunctionSightings(Connection& db, ProjectId project,
 std::vector<Sighting> TotalSightings(Connection& db, ProjectId project) {
   std::vector<Sighting> sightings;
   Query row = db.Select(R"sql(
-      SELECT label, gpu, toolchain, global_isel, run_id, failed_modules, totals
+      SELECT label, gpu, toolchain, global_isel, run_id, failed, totals
       FROM runs JOIN run_totals ON run_id = runs.id JOIN configurations c ON c.id = configuration_id
       WHERE runs.project_id = ?)sql",
                         project);

@@ -75,7 +75,10 @@ bool EndIfFinished(Connection& db, RunId run) {
   }
   for (const v1::Totals& totals : SumTotals(db, run)) {
     db.Execute(R"sql(
-        INSERT INTO run_totals SELECT ?1, c.id, ?2, ?3
+        INSERT INTO run_totals SELECT ?1, c.id, ?2, failed_modules > 0 AND EXISTS (
+            SELECT 1 FROM run_modules JOIN module_results m ON m.id = result_id
+            JOIN configurations own ON own.id = configuration_id
+            WHERE run_id = ?1 AND failed AND (own.id = c.id OR own.gpu = '')), ?3
         FROM runs r JOIN configurations c USING (project_id) WHERE r.id = ?1 AND label = ?4)sql",
                run, totals.functions(), totals.metrics(), totals.configuration());
   }

@@ -169,6 +169,7 @@ CREATE TABLE run_totals (
   run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
   configuration_id INTEGER NOT NULL REFERENCES configurations,
   functions INTEGER NOT NULL,
+  failed INTEGER NOT NULL,         -- A module failed for it, or before its GPU was known.
   totals BLOB NOT NULL,            -- Metrics
   PRIMARY KEY (run_id, configuration_id)
 ) WITHOUT ROWID;

@@ -353,6 +353,19 @@ def test_the_history_of_totals_and_the_sql_views(stored, tmp_path):
         ("open", "occupancy")]
 
 
+def test_a_failure_marks_only_the_totals_that_lack_its_module():
+    def submit(content):
+        write("ir/a.ll", TRIPLE + kernel())
+        write("ir/b.ll", content)
+        run("submit", "ir", "--project=p", "--mcpu=gfx90a,gfx1100", status=2)
+
+    submit((ROOT / "tests/bad/intrinsic_not_on_cpu.ll").read_text())
+    submit("not IR")
+    assert {series["id"]["configuration"]: [point["failed"] for point in series["points"]]
+            for series in ask("history", "--project=p")["series"]} == {
+        "gfx90a llvm-22": [False, True], "gfx1100 llvm-22": [True, True]}
+
+
 def test_pruning_spares_the_baseline_and_collects_what_is_unused(stored, tmp_path):
     def count(table):
         database = sqlite3.connect(tmp_path / "data/lanewise/lanewise.db")
