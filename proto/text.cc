@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
@@ -24,6 +26,37 @@ std::string ValidText(std::string_view bytes) {
 bool MatchesPattern(std::string_view pattern, const std::string& text) {
   const std::string escaped = absl::StrReplaceAll(std::string(pattern), {{"[", "[[]"}});
   return fnmatch(escaped.c_str(), text.c_str(), FNM_NOESCAPE) == 0;
+}
+
+std::vector<std::string_view> ShortNames(std::string_view demangled) {
+  constexpr size_t kMaxPlaces = 16;  // More than a real name has.
+  std::vector<size_t> starts = {0};
+  std::vector<size_t> ends = {demangled.size()};
+  int depth = 0;
+  for (size_t i = 0; i < demangled.size(); ++i) {
+    const char c = demangled[i];
+    if (c == '(' || c == '<') {
+      if (depth++ == 0 && ends.size() < kMaxPlaces) ends.push_back(i);
+    } else if (c == ')' || c == '>') {
+      depth = std::max(depth - 1, 0);
+    } else if (depth == 0 && starts.size() < kMaxPlaces &&
+               (c == ' ' || demangled.substr(0, i + 1).ends_with("::"))) {
+      starts.push_back(i + 1);
+    }
+  }
+  std::vector<std::string_view> names;
+  for (size_t start : starts) {
+    for (size_t end : ends) {
+      if (start < end) names.push_back(demangled.substr(start, end - start));
+    }
+  }
+  return names;
+}
+
+bool MatchesShortName(std::string_view pattern, std::string_view demangled) {
+  return std::ranges::any_of(ShortNames(demangled), [&](std::string_view name) {
+    return MatchesPattern(pattern, std::string(name));
+  });
 }
 
 std::string PercentEncoded(std::string_view text, std::string_view except) {

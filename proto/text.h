@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace lanewise {
 
@@ -13,6 +14,11 @@ std::string ValidText(std::string_view bytes);
 
 // In `pattern`, * stands for any text and ? for any byte.
 bool MatchesPattern(std::string_view pattern, const std::string& text);
+
+// What people may call a function: its demangled name, with or without the return type, each
+// scope, the template arguments and the parameters.
+std::vector<std::string_view> ShortNames(std::string_view demangled);
+bool MatchesShortName(std::string_view pattern, std::string_view demangled);
 
 // For a part of a URL. Bytes in `except` stay as they are.
 std::string PercentEncoded(std::string_view text, std::string_view except = "");

@@ -262,16 +262,16 @@ std::vector<std::shared_ptr<Scheduler::Job>> Scheduler::FinishFromCache(Connecti
 }
 
 void Scheduler::Enqueue(std::vector<std::shared_ptr<Job>> jobs) {
-  // An engine serves one set of LLVM's options, so modules that share one go together. Among them
-  // the largest go first, so that the cores finish together.
+  // An engine serves one set of LLVM's options, and not every mix of GPUs, so modules that are
+  // alike go together. Among them the largest go first, so that the cores finish together.
   std::ranges::stable_sort(jobs, [](const std::shared_ptr<Job>& a, const std::shared_ptr<Job>& b) {
     const v1::Options& x = a->module.options;
     const v1::Options& y = b->module.options;
     if (!std::ranges::equal(x.llc_options(), y.llc_options())) {
       return std::ranges::lexicographical_compare(x.llc_options(), y.llc_options());
     }
-    return std::tuple(a->fingerprint, x.global_isel(), b->module.size) <
-           std::tuple(b->fingerprint, y.global_isel(), a->module.size);
+    return std::tuple(a->fingerprint, x.global_isel(), x.mcpu(), b->module.size) <
+           std::tuple(b->fingerprint, y.global_isel(), y.mcpu(), a->module.size);
   });
   const uint64_t submission = next_id_++;
   for (const std::shared_ptr<Job>& job : jobs) {

@@ -11,6 +11,14 @@
 #include "llvm/Support/BLAKE3.h"
 
 namespace lanewise {
+namespace {
+
+bool IsExpandedInOrder(llvm::StringRef name) {
+  return name.starts_with("llvm.mem") || name.starts_with("llvm.experimental.memset") ||
+         name.starts_with("llvm.objectsize") || name.starts_with("llvm.is.constant");
+}
+
+}  // namespace
 
 void HashWriter::Number(uint64_t number) {
   for (; number >= 0x80; number >>= 7) bytes_.push_back(static_cast<char>(number | 0x80));
@@ -235,13 +243,13 @@ class ModuleHasher::Writer : public HashWriter {
   }
 
   // The order of this function's uses of each shared value, and the order in which the module
-  // declares the memory intrinsics, which is the order in which they are expanded.
+  // declares the intrinsics whose expansions affect each other, which is the order of those.
   void SharedUses() {
     std::vector<std::pair<uint32_t, llvm::StringRef>> expanded;
     for (auto& [value, uses] : shared_uses_) {
       llvm::sort(uses);
       for (auto [rank, ordinal] : uses) Number(ordinal);
-      if (value->getName().starts_with("llvm.mem")) {
+      if (IsExpandedInOrder(value->getName())) {
         expanded.emplace_back(module_.places_[llvm::cast<llvm::GlobalValue>(value)],
                               value->getName());
       }

@@ -71,7 +71,7 @@ absl::Status SetUpLlvm(const engine::Setup& setup) {
 bool ActsPerFunction(std::string_view llc_option) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"amdgpu-sched-strategy", "denormal-fp-math", "denormal-fp-math-f32", "fp-contract",
-       "global-isel-abort", "march", "new-reg-bank-select", "verify-machineinstrs"});
+       "global-isel-abort", "march", "verify-machineinstrs"});
   return llvm::is_contained(kNames, LlcOptionName(llc_option));
 }
 

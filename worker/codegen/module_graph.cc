@@ -1,7 +1,6 @@
 #include "worker/codegen/module_graph.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
@@ -9,6 +8,8 @@
 #include "llvm/Support/AMDGPUAddrSpace.h"
 #include "proto/graph.h"
 #include "worker/codegen/llvm_setup.h"
+#include "worker/codegen/local_calls.h"
+#include "worker/codegen/process_state.h"
 #include "worker/codegen/readiness.h"
 #include "worker/codegen/target.h"
 
@@ -128,6 +129,8 @@ class GraphBuilder {
       visit_operands(instruction);
       if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) ScanCall(index, *call);
     }
+    // Without the call, its callee might be dead, or never tail-called.
+    shares_state_ |= MayDropCall(std::exchange(local_calls_, {}), *loaded_.machine);
     while (!pending.empty()) {
       const llvm::Constant* constant = pending.pop_back_val();
       // Unnamed symbols and the labels of blocks are numbered across the module.
@@ -162,14 +165,13 @@ class GraphBuilder {
       const uint32_t place = places_.lookup(callee);
       calls_[index].push_back(place);
       nodes_[place].tail_called |= llvm::isa<llvm::CallInst>(call) && call.isTailCall();
-      // Inlining or dropping the call would change what its callers decide about the callee.
-      const llvm::BasicBlock& block = *call.getParent();
-      bool may_be_dropped = (call.use_empty() && !call.mayHaveSideEffects()) ||
-                            (!block.isEntryBlock() && llvm::pred_empty(&block));
+      // Inlining the call would change what its callers decide about the callee.
       shares_state_ |= call.hasFnAttr(llvm::Attribute::AlwaysInline) || callee->isVarArg() ||
-                       IsEntryPoint(*callee) || (callee->hasLocalLinkage() && may_be_dropped);
-    } else if (callee->getIntrinsicID() == llvm::Intrinsic::not_intrinsic &&
-               !llvm::is_contained(node.undefined_callees, callee)) {
+                       IsEntryPoint(*callee);
+      if (callee->hasLocalLinkage()) local_calls_.push_back(&call);
+    } else if (callee->getIntrinsicID() != llvm::Intrinsic::not_intrinsic) {
+      node.needs_whole_module |= SchedulesWithStatics(call);
+    } else if (!llvm::is_contained(node.undefined_callees, callee)) {
       node.undefined_callees.push_back(callee);
     }
   }
@@ -228,6 +230,7 @@ class GraphBuilder {
   std::vector<FunctionNode> nodes_;
   Graph calls_;  // Direct calls only.
   llvm::DenseMap<const llvm::GlobalValue*, uint32_t> places_;
+  std::vector<const llvm::CallBase*> local_calls_;  // Of the function that is being scanned.
   bool shares_state_ = false;
 };
 

@@ -4,8 +4,10 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "proto/graph.h"
 #include "proto/notes.h"
+#include "proto/text.h"
 #include "worker/codegen/compile.h"
 #include "worker/codegen/function_hash.h"
+#include "worker/codegen/llvm_compat.h"
 #include "worker/codegen/module_graph.h"
 #include "worker/codegen/readiness.h"
 #include "worker/codegen/target.h"
@@ -52,15 +54,8 @@ v1::FunctionResult Heading(const FunctionNode& node) {
 
 bool Matches(const v1::FunctionResult& heading, llvm::StringRef asked) {
   asked.consume_front("@");
-  if (asked == heading.name() || asked == heading.demangled_name()) return true;
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(heading.name().c_str()) || !demangler.isFunction()) return false;
-  auto is = [&](char* name) {
-    std::unique_ptr<char, decltype(&std::free)> owned(name, std::free);
-    return name != nullptr && asked == name;
-  };
-  return is(demangler.getFunctionName(nullptr, nullptr)) ||
-         is(demangler.getFunctionBaseName(nullptr, nullptr));
+  return asked == heading.name() ||
+         llvm::is_contained(ShortNames(heading.demangled_name()), std::string_view(asked));
 }
 
 void SelectFunctions(const v1::Options& options, engine::Plan& plan) {
@@ -80,6 +75,8 @@ void AssignKeys(const LoadedModule& loaded, std::span<const FunctionNode> graph,
   target.clear_wave_size();  // It describes one function, and follows from that one's attributes.
   target.clear_variant();
   settings.Text(target.SerializeAsString());
+  // With `as_llc`, the target has only what the options gave.
+  settings.Text(TripleOf(*loaded.module).str());
   settings.Number(std::max(loaded.options.stage(), v1::STAGE_INPUT));
   settings.Number(loaded.options.with_outline());
   settings.Number(loaded.options.with_isa_links());
