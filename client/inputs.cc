@@ -1,6 +1,7 @@
 #include "client/inputs.h"
 
 #include <algorithm>
+#include <set>
 
 #include "client/files.h"
 #include "proto/digest.h"
@@ -23,33 +24,60 @@ Input FromStream(std::string name, const fs::path& path, const v1::Options& opti
   return Input::FromBytes(std::move(name), *std::move(content), options);
 }
 
-bool IsIr(const fs::path& path) {
+bool Holds(const fs::path& folder, const fs::path& other) {
+  return std::ranges::mismatch(folder, other).in1 == folder.end();
+}
+
+class Walker {
+ public:
+  Walker(const fs::path& top, const v1::Options& options, std::vector<Input>& inputs)
+      : options_(options), inputs_(inputs) {
+    std::error_code ignored;
+    top_ = fs::canonical(top, ignored);
+  }
+
+  void Walk(const fs::path& directory) {
+    std::error_code error;
+    if (!seen_.insert(fs::canonical(directory, error)).second) return;
+    std::vector<fs::directory_entry> entries;
+    for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
+         it.increment(error)) {
+      entries.push_back(*it);
+    }
+    if (error) inputs_.push_back(Unreadable(directory, "cannot list it: " + error.message()));
+    std::sort(entries.begin(), entries.end());
+    for (const fs::directory_entry& entry : entries) {
+      if (entry.is_directory(error)) {
+        if (!entry.is_symlink(error) || LeadsAside(entry.path())) Walk(entry.path());
+      } else if (IsIrFile(entry.path()) && !entry.is_other(error)) {
+        inputs_.push_back(Input::FromFile(entry.path(), options_));
+      }
+    }
+  }
+
+ private:
+  // What is below the top is reached by its own name, and what is above it was not asked for.
+  bool LeadsAside(const fs::path& link) const {
+    std::error_code ignored;
+    const fs::path target = fs::canonical(link, ignored);
+    return !Holds(top_, target) && !Holds(target, top_) &&
+           !Holds(target, fs::canonical(link.parent_path(), ignored));
+  }
+
+  const v1::Options& options_;
+  std::vector<Input>& inputs_;
+  fs::path top_;
+  std::set<fs::path> seen_;
+};
+
+}  // namespace
+
+bool IsIrFile(const fs::path& path) {
   const fs::path extension = path.extension();
   // macOS keeps a file's attributes in "._NAME" on other file systems and in archives.
   return (extension == ".ll" || extension == ".bc" || extension == ".llir") &&
          !path.filename().string().starts_with("._");
 }
-
-// Does not follow links to directories, which may form a cycle.
-void Walk(const fs::path& directory, const v1::Options& options, std::vector<Input>& inputs) {
-  std::error_code error;
-  std::vector<fs::directory_entry> entries;
-  for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
-       it.increment(error)) {
-    entries.push_back(*it);
-  }
-  if (error) inputs.push_back(Unreadable(directory, "cannot list it: " + error.message()));
-  std::sort(entries.begin(), entries.end());
-  for (const fs::directory_entry& entry : entries) {
-    if (entry.is_directory(error)) {
-      if (!entry.is_symlink(error)) Walk(entry.path(), options, inputs);
-    } else if (IsIr(entry.path()) && !entry.is_other(error)) {
-      inputs.push_back(Input::FromFile(entry.path(), options));
-    }
-  }
-}
-
-}  // namespace
 
 Input Input::FromBytes(std::string name, std::string content, v1::Options options) {
   return {.name = std::move(name), .source = std::move(content), .options = std::move(options)};
@@ -80,7 +108,7 @@ std::vector<Input> FindInputs(std::span<const std::string> paths, const v1::Opti
       inputs.push_back(Input::FromFile(path, options));
     } else {
       const size_t before = inputs.size();
-      Walk(path, options, inputs);
+      Walker(path, options, inputs).Walk(path);
       if (inputs.size() == before) {
         inputs.push_back(Unreadable(path, "the directory has no .ll, .bc or .llir file"));
       }

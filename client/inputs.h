@@ -27,6 +27,9 @@ struct Input {
   v1::Options options;
 };
 
+// Whether a walk of its directory takes this file.
+bool IsIrFile(const std::filesystem::path& path);
+
 // Takes files as they are, "-" as standard input, and from directories the .ll, .bc and .llir files
 // at any depth, in the order of their names. A path that cannot be read, or a directory with no IR,
 // gives an input whose result is an error.

@@ -4,8 +4,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "client/environment.h"
 #include "client/git_log.h"
+#include "client/inputs.h"
 #include "client/process.h"
 #include "proto/status.h"
 #include "proto/text.h"
@@ -60,7 +62,26 @@ class Git {
     return absl::OkStatus();
   }
 
+  // A new file of IR counts only beside tracked ones. Elsewhere it is taken for a build's output.
+  bool HasEdits() const {
+    if (!Line({"--no-optional-locks", "status", "--porcelain", "-uno"}).empty()) return true;
+    const std::set<std::filesystem::path> tracked = FoldersWithIr("--cached");
+    return !tracked.empty() &&
+           std::ranges::any_of(FoldersWithIr("--others"),
+                               [&](const auto& folder) { return tracked.contains(folder); });
+  }
+
  private:
+  std::set<std::filesystem::path> FoldersWithIr(const char* kind) const {
+    const std::string list = Run({"ls-files", "-z", kind, "--exclude-standard"}).value_or("");
+    std::set<std::filesystem::path> folders;
+    for (absl::string_view name : absl::StrSplit(list, '\0')) {
+      if (const std::filesystem::path file = std::string(name); IsIrFile(file))
+        folders.insert(file.parent_path());
+    }
+    return folders;
+  }
+
   std::filesystem::path root_;
 };
 
@@ -126,9 +147,8 @@ absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory, 
     }
   }
   // A build in CI may touch tracked files, and is the commit's all the same.
-  const bool is_edited =
-      origin.commit().empty() && !head.empty() && FirstSet({"CI", "JENKINS_URL"}).empty() &&
-      !git.Line({"--no-optional-locks", "status", "--porcelain", "-uno"}).empty();
+  const bool is_edited = origin.commit().empty() && !head.empty() &&
+                         FirstSet({"CI", "JENKINS_URL"}).empty() && git.HasEdits();
   const std::string commit = origin.commit().empty() ? head : git.Resolve(origin.commit());
   if (!commit.empty()) origin.set_commit(commit);
   if (origin.commit().empty())

@@ -173,7 +173,7 @@ grpc::Status Service::GetFunction(Context* context, const v1::GetFunctionRequest
         v1::AnalyzeRequest listing;
         RETURN_IF_ERROR(database_.Snapshot([&](Connection& db) -> absl::Status {
           const Timeline timeline = Timeline::Load(db, storage::GetProject(db, name));
-          ASSIGN_OR_RETURN(const TimelineRun* run, timeline.Resolve(request->run().name()));
+          ASSIGN_OR_RETURN(const TimelineRun* run, timeline.ResolveComplete(request->run().name()));
           ASSIGN_OR_RETURN(const storage::NamedFunction function,
                            OnlyFunction(db, run->id, *request));
           Present(*stored.mutable_run() = storage::GetRun(db, run->id));
@@ -233,12 +233,14 @@ grpc::Status Service::Query(Context* context, const v1::QueryRequest* request,
   return ServeFromTimeline(
       context, request->project(), response,
       [&](Connection& db, const Timeline& timeline) -> absl::StatusOr<v1::QueryResponse> {
-        ASSIGN_OR_RETURN(const TimelineRun* last, timeline.Resolve(request->run().name()));
+        ASSIGN_OR_RETURN(const TimelineRun* last, timeline.ResolveComplete(request->run().name()));
         std::vector<storage::RunId> runs = {last->id};
         for (const TimelineRun* run : timeline.Line(*last)) {
           if (run != last && runs.size() <= request->earlier_runs()) runs.push_back(run->id);
         }
-        return storage::QueryFunctions(db, runs, *request);
+        ASSIGN_OR_RETURN(v1::QueryResponse found, storage::QueryFunctions(db, runs, *request));
+        Present(*found.mutable_run() = storage::GetRun(db, last->id));
+        return found;
       });
 }
 

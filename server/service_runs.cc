@@ -23,12 +23,15 @@ bool CanBeJoined(const v1::Batch& batch) {
          (!batch.origin().commit().empty() || batch.origin().shards() > 1);
 }
 
-// A whole run is the same one only if all that it holds is. Shards differ, so they go by pipeline.
+// A whole run is the same one only if all that it holds is, and its rules, by which regressions are
+// recorded. Shards differ, so they go by pipeline.
 std::string RunKey(const v1::Batch& batch, const std::string& fingerprints) {
   const v1::Origin& origin = batch.origin();
   std::string key = absl::StrCat(origin.commit(), " ", origin.shards(), " ", origin.branch(), "\n");
   if (origin.shards() > 1) return Sha256(key + origin.pipeline());
   for (const v1::Module& module : batch.modules()) key += Sha256(module.SerializeAsString());
+  for (const v1::Policy::Rule& rule : origin.policy().rules())
+    key += Sha256(rule.SerializeAsString());
   return Sha256(key + fingerprints);
 }
 

@@ -116,7 +116,7 @@ std::vector<RunNode> ListRunNodes(Connection& db, ProjectId project) {
   std::vector<RunNode> runs;
   Query row = db.Select(R"sql(
       SELECT id, commit_id, branch, state = ? AND shards = received_shards, created_at, tracked_against,
-             configuration_id
+             configuration_id, ci_url != '', arrival
       FROM runs LEFT JOIN run_totals ON run_id = id WHERE project_id = ? ORDER BY id, configuration_id)sql",
                         int{v1::Run::STATE_DONE}, project);
   while (row.Next()) {
@@ -127,7 +127,9 @@ std::vector<RunNode> ListRunNodes(Connection& db, ProjectId project) {
            .branch = row.Text(2),
            .complete = row.Int(3) != 0,
            .created_at = row.Integer(4),
-           .tracked_against = row.IsNull(5) ? std::nullopt : std::optional(row.Integer(5))});
+           .tracked_against = row.IsNull(5) ? std::nullopt : std::optional(row.Integer(5)),
+           .from_ci = row.Int(7) != 0,
+           .arrival = row.Integer(8)});
     }
     if (!row.IsNull(6)) runs.back().configurations.push_back(row.Integer(6));
   }
@@ -199,7 +201,8 @@ std::vector<Sighting> FunctionSightings(Connection& db, ProjectId project,
                                         const std::string& module, const std::string& function) {
   std::vector<Sighting> sightings;
   Query row = db.Select(R"sql(
-      SELECT label, gpu, toolchain, global_isel, run_id, function_result_id, failed
+      SELECT label, gpu, toolchain, global_isel, run_id, function_result_id, failed,
+             counted_functions = 0
       FROM units u CROSS JOIN run_modules ON unit_id = u.id
       JOIN module_results r ON r.id = result_id JOIN configurations c ON c.id = configuration_id
       LEFT JOIN module_functions f ON module_result_id = r.id AND f.name = ?
@@ -209,7 +212,8 @@ std::vector<Sighting> FunctionSightings(Connection& db, ProjectId project,
     sightings.push_back({.run = row.Integer(4),
                          .configuration = ReadConfiguration(row),
                          .result = row.Integer(5),
-                         .module_failed = row.Int(6) != 0});
+                         .module_failed = row.Int(6) != 0,
+                         .nothing_compiled = row.Int(7) != 0});
   }
   return sightings;
 }

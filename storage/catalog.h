@@ -38,6 +38,8 @@ struct RunNode {
   bool complete = false;
   int64_t created_at = 0;
   std::optional<RunId> tracked_against;
+  bool from_ci = false;
+  int64_t arrival = 0;                  // Among the runs of its commit.
   std::vector<int64_t> configurations;  // In ascending order.
 };
 
@@ -80,6 +82,7 @@ struct Sighting {
   // 0 if the module has no such function.
   FunctionResultId result = 0;
   bool module_failed = false;
+  bool nothing_compiled = false;  // Of the module.
   v1::Metrics totals;
 };
 

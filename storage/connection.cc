@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "google/protobuf/io/coded_stream.h"
+#include "proto/text.h"
 
 namespace lanewise::storage {
 namespace {
@@ -19,12 +20,14 @@ void Merge(std::string_view bytes, google::protobuf::MessageLite& message) {
   if (!message.MergeFromCodedStream(&in)) throw std::runtime_error("a stored message is damaged");
 }
 
+std::string_view TextOf(sqlite3_value* value) {
+  const auto* data = reinterpret_cast<const char*>(sqlite3_value_text(value));
+  return {data, static_cast<size_t>(sqlite3_value_bytes(value))};
+}
+
 // `text REGEXP pattern`, for which SQLite has the syntax but no function.
 void Regexp(sqlite3_context* context, int, sqlite3_value** arguments) {
-  auto text = [&](int i) {
-    const auto* data = reinterpret_cast<const char*>(sqlite3_value_text(arguments[i]));
-    return re2::StringPiece(data, sqlite3_value_bytes(arguments[i]));
-  };
+  auto text = [&](int i) { return re2::StringPiece(TextOf(arguments[i])); };
   const auto* kept = static_cast<const RE2*>(sqlite3_get_auxdata(context, 0));
   std::unique_ptr<RE2> made =
       kept == nullptr ? std::make_unique<RE2>(text(0), RE2::Quiet) : nullptr;
@@ -59,6 +62,12 @@ void Query::MergeCompressedInto(int column, google::protobuf::MessageLite& messa
 Connection::Connection(const std::string& path)
     : sqlite_(path, SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX, kBusyMilliseconds) {
   sqlite_.createFunction("regexp", 2, /*abDeterministic=*/true, nullptr, Regexp);
+  sqlite_.createFunction(
+      "matches_short_name", 2, /*abDeterministic=*/true, nullptr,
+      [](sqlite3_context* context, int, sqlite3_value** arguments) {
+        sqlite3_result_int(context,
+                           MatchesShortName(TextOf(arguments[0]), TextOf(arguments[1])) ? 1 : 0);
+      });
 }
 
 SQLite::Statement& Connection::Prepared(const std::string& sql) {

@@ -12,6 +12,7 @@
 #include "proto/findings.h"
 #include "proto/metrics.h"
 #include "proto/status.h"
+#include "proto/text.h"
 #include "storage/connection.h"
 
 namespace lanewise::storage {
@@ -88,9 +89,12 @@ absl::StatusOr<Where> Filters(const v1::QueryRequest& request) {
     RETURN_IF_ERROR(CheckFindingRule(rule));
     where.And("instr(findings, ?)", absl::StrCat(" ", rule, " "));
   }
-  if (!request.name().empty()) {
-    where.And("(m.name GLOB ? OR m.demangled_name GLOB ?)", Glob(request.name()),
-              Glob(request.name()));
+  if (const std::string& name = request.name(); HasWildcard(name)) {
+    where.And(
+        "(m.name GLOB ? OR (m.demangled_name GLOB ? AND matches_short_name(?, m.demangled_name)))",
+        Glob(name), Glob("*" + name + "*"), name);
+  } else if (!name.empty()) {
+    where.And("(instr(m.name, ?) OR instr(m.demangled_name, ?))", name, name);
   }
   if (!request.module().empty()) where.And("u.name GLOB ?", Glob(request.module()));
   if (const std::string& opcode = request.opcode(); !opcode.empty()) {
@@ -116,22 +120,6 @@ absl::StatusOr<std::string> Order(const v1::QueryRequest& request) {
     first = absl::StrCat(column, direction, " NULLS LAST");
   }
   return absl::StrCat(" ORDER BY ", first, ", u.name, label, m.position, age");
-}
-
-// Whether `demangled` is `name` with perhaps a return type, a scope, template arguments and
-// parameters around it.
-bool HasBaseName(const std::string& demangled, const std::string& name) {
-  for (size_t at = demangled.find(name); at != std::string::npos;
-       at = demangled.find(name, at + 1)) {
-    const std::string_view before = std::string_view(demangled).substr(0, at);
-    const std::string_view after = std::string_view(demangled).substr(at + name.size());
-    const bool starts = before.empty() || before.ends_with(' ') || before.ends_with("::");
-    const bool at_top = std::ranges::count(before, '<') == std::ranges::count(before, '>') &&
-                        std::ranges::count(before, '(') == std::ranges::count(before, ')');
-    if (starts && at_top && (after.empty() || after.starts_with('(') || after.starts_with('<')))
-      return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -204,7 +192,7 @@ std::vector<NamedFunction> FindFunctions(Connection& db, RunId run, const v1::Fu
                           where.sql());
     where.BindTo(row);
     while (row.Next()) {
-      if (!exact && !HasBaseName(row.Text(3), id.function())) continue;
+      if (!exact && std::ranges::count(ShortNames(row.View(3)), id.function()) == 0) continue;
       NamedFunction& function = found.emplace_back(NamedFunction{
           .demangled_name = row.Text(3), .module = row.Integer(4), .position = row.Int(5)});
       function.id.set_module(row.Text(0));

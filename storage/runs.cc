@@ -115,8 +115,11 @@ RunId AddBatch(Connection& db, ProjectId project, const v1::Batch& batch,
                GetSource(db, project, module.digest()).id);
   }
   db.Execute(R"sql(
-      UPDATE runs SET state = ?2, modules = modules + ?3, next_position = ?4, ci_url = ?5, limits = ?6,
-                      policy = ?7, updated_at = unixepoch(),
+      UPDATE runs SET state = ?2, modules = modules + ?3, next_position = ?4, limits = ?6, policy = ?7,
+                      ci_url = iif(?5 = '', ci_url, ?5), updated_at = unixepoch(),
+                      arrival = iif(commit_id = '', 0, (
+                        SELECT max(arrival) + 1 FROM runs other
+                        WHERE other.project_id = runs.project_id AND other.commit_id = runs.commit_id)),
                       received_shards = (SELECT count(*) FROM run_shards WHERE run_id = ?1)
       WHERE id = ?1)sql",
              run, kRunning, batch.modules_size(), position, origin.ci_url(), batch.limits(),

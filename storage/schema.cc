@@ -125,6 +125,7 @@ CREATE TABLE runs (
   commit_id TEXT NOT NULL,
   branch TEXT NOT NULL,
   ci_url TEXT NOT NULL,
+  arrival INTEGER NOT NULL DEFAULT 0, -- Orders a commit's runs by when each was last sent.
   shards INTEGER NOT NULL,
   received_shards INTEGER NOT NULL DEFAULT 0,
   modules INTEGER NOT NULL DEFAULT 0,

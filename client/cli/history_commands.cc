@@ -1,6 +1,7 @@
 // runs, show, history, query and regressions: each makes one call and prints its answer.
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
 #include "client/cli/project_flags.h"
@@ -93,6 +94,15 @@ class RunsCommand : public ProjectCommand {
     if ((cancel_ || delete_) && run_.empty()) return absl::InvalidArgumentError("name the run");
     if (prune_days_ && (!run_.empty() || !branch_.empty()))
       return absl::InvalidArgumentError("--prune applies to the whole project");
+    if (dry_run_ && (cancel_ || !(delete_ || prune_days_)))
+      return absl::InvalidArgumentError("--dry-run goes only with --delete or --prune");
+    // A scratch run has no project to be looked up in.
+    if (int64_t id = 0;
+        cancel_ && !delete_ && project.config.project().empty() && absl::SimpleAtoi(run_, &id)) {
+      v1::RunDetails details;
+      ASSIGN_OR_RETURN(*details.mutable_run(), session.Ask(&Client::Cancel, id));
+      return Formatted<v1::RunDetails>(details, RunDetailsText);
+    }
     if (project.config.project().empty() && run_.empty() && !prune_days_) {
       return Formatted(session.Ask(&Client::ListProjects, v1::ListProjectsRequest()), ProjectsText);
     }
@@ -255,6 +265,11 @@ class QueryCommand : public MetricsCommand {
     request.set_page_token(ValidText(page_));
 
     ASSIGN_OR_RETURN(v1::QueryResponse response, session.Ask(&Client::Query, request));
+    if (!response.run().complete())
+      PrintNotice(OneLine(RunText(response.run())) +
+                  " is not complete, so functions may be missing");
+    // The branch may move on between pages.
+    request.mutable_run()->set_name(std::to_string(response.run().id()));
     for (request.set_page_token(response.next_page_token());
          every_page && !request.page_token().empty();) {
       ASSIGN_OR_RETURN(const v1::QueryResponse page, session.Ask(&Client::Query, request));

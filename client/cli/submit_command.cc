@@ -26,7 +26,7 @@ class SubmitCommand : public Command {
     flags.List("--parent", "SHA", parents_, "Of a commit that git does not have");
     flags.Text("--branch", "NAME", branch_, "(default: from the CI or git)");
     flags.Text("--main-branch", "NAME", main_branch_,
-               "Where baselines come from (default: main or master)");
+               "Where the project's baselines come from (default: main or master)");
     flags.Text("--ci-url", "URL", ci_url_, "(default: from the CI)");
     flags.Text("--shard", "I/N", shard_, "This is part I of a run that has N");
     flags.Text("--pipeline", "ID", pipeline_, "What a run's shards share (default: from the CI)");
@@ -130,14 +130,29 @@ class SubmitCommand : public Command {
     roots.insert(roots.end(), paths.begin(), paths.end());
     v1::Config::Matrix matrix;
     for (const std::string& selector : SplitList(selectors_)) matrix.add_selector(selector);
-    return RunInputs(paths, roots, compile_, project.config, matrix);
+    return RunInputs(paths, roots, compile_, WithLocalMatches(project, roots.front()), matrix);
+  }
+
+  // A `[[path]]` may be written from its file's directory, like `paths`, as well as from `root`.
+  static v1::Config WithLocalMatches(const Project& project, const std::filesystem::path& root) {
+    std::error_code ignored;
+    const std::filesystem::path folder =
+        std::filesystem::relative(project.directory, root, ignored);
+    v1::Config config = project.config;
+    config.clear_path();
+    for (v1::Config::Matrix path : project.config.path()) {
+      *config.add_path() = path;
+      path.set_match(ValidText((folder / path.match()).lexically_normal().string()));
+      *config.add_path() = std::move(path);
+    }
+    return config;
   }
 
   static std::string Summary(const v1::Run& run) {
-    std::string text =
-        absl::StrFormat("%s of %s: %d of %s done; %d functions compiled, %d reused", RunText(run),
-                        run.project(), run.finished_modules(), Count(run.modules(), "module"),
-                        run.work().compiled_functions(), run.work().reused_functions());
+    std::string text = absl::StrFormat(
+        "%s of %s: %d of %s done; %s compiled, %d reused", RunText(run), run.project(),
+        run.finished_modules(), Count(run.modules(), "module"),
+        Count(run.work().compiled_functions(), "function"), run.work().reused_functions());
     if (run.shards() > 1)
       absl::StrAppendFormat(&text, "; %d of %d shards", run.received_shards(), run.shards());
     return OneLine(text) + "\n" + (run.url().empty() ? "" : OneLine(run.url()) + "\n");

@@ -105,7 +105,7 @@ std::string QueryCsv(const v1::QueryResponse& response) {
     AppendWithMetrics(
         {absl::StrCat(row.run()), row.commit(), row.id().module(), row.id().function(),
          row.id().configuration(), row.function().error().message(), Rules(row.function())},
-        row.function().metrics(), out);
+        EffectiveMetrics(row.function().metrics()), out);
   }
   return out;
 }

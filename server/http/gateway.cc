@@ -71,6 +71,12 @@ absl::StatusOr<std::string> FromJson(const protobuf::Descriptor* type, const std
                                                     type->name(), status.message().ToString()));
 }
 
+// gRPC would call it an internal error.
+absl::StatusOr<std::string> FromBinary(const protobuf::Descriptor* type, std::string bytes) {
+  if (NewMessage(type)->ParseFromString(bytes)) return bytes;
+  return absl::InvalidArgumentError("the body is not a serialised " + type->name());
+}
+
 std::string JsonLine(const protobuf::Descriptor* type, const std::string& bytes) {
   const auto message = NewMessage(type);
   message->ParseFromString(bytes);
@@ -140,7 +146,10 @@ void Gateway::Forward(std::string_view name, Exchange& exchange) const {
   if (absl::IsOutOfRange(request.status())) {
     return SendError(exchange, request.status(), {.status = 413});
   }
-  if (request.ok() && !is_binary) request = FromJson(method->input_type(), *request);
+  if (request.ok()) {
+    request = is_binary ? FromBinary(method->input_type(), *std::move(request))
+                        : FromJson(method->input_type(), *request);
+  }
   if (!request.ok()) return SendError(exchange, request.status());
 
   bool is_streaming = false;

@@ -113,15 +113,19 @@ absl::StatusOr<v1::Comparison> CompareRuns(storage::Connection& db, const Timeli
 
   const std::string filter = request.before().only().SerializeAsString();
   const bool within_run = !filter.empty() && filter != request.after().only().SerializeAsString();
-  const bool to_baseline = request.before().name().empty() && !within_run;
+  const std::string& old_name = request.before().name();
   const Timeline::Run* before = after;
+  if (!old_name.empty()) {
+    ASSIGN_OR_RETURN(before, timeline.Resolve(old_name));
+  }
+  // On the main branch, `--baseline main` is the run itself, against which everything would pass.
+  const bool to_baseline =
+      !within_run && before == after && (old_name.empty() || old_name != request.after().name());
   if (to_baseline) {
     Timeline::Baseline baseline = timeline.BaselineOf(*after);
     before = baseline.run;
     comparison.set_baseline_reason(baseline.reason);
-  } else if (!request.before().name().empty()) {
-    ASSIGN_OR_RETURN(before, timeline.Resolve(request.before().name()));
-  } else {
+  } else if (old_name.empty()) {
     comparison.set_baseline_reason(absl::StrFormat("its results for %s are the old side",
                                                    FilterText(request.before().only())));
   }

@@ -4,7 +4,9 @@
 #include <deque>
 
 #include "proto/metrics.h"
+#include "proto/text.h"
 #include "server/tracking/causes.h"
+#include "server/tracking/identity.h"
 #include "server/tracking/isa_diff.h"
 #include "server/tracking/value_changes.h"
 
@@ -27,7 +29,10 @@ struct Place {
   v1::FunctionResult Load(v1::View view) const {
     if (position) return reader->Load(*position, view);
     v1::FunctionResult whole;
-    if (module != nullptr && module->failed) *whole.mutable_error() = reader->headings().error();
+    // One in which something compiled has not failed as a whole.
+    if (module != nullptr && module->failed && module->counted_functions == 0) {
+      *whole.mutable_error() = reader->headings().error();
+    }
     return whole;
   }
 
@@ -180,7 +185,7 @@ class Comparer {
     if (shown.has_location()) *change.mutable_location() = shown.location();
     if (now.has_error()) *change.mutable_error() = now.error();
     Count(change);
-    if (IsAskedFor(change.id())) entries_.push_back(std::move(entry));
+    if (IsAskedFor(change)) entries_.push_back(std::move(entry));
   }
 
   static Change::Kind KindOf(const Place& before, const v1::FunctionResult& was, const Place& after,
@@ -247,12 +252,18 @@ class Comparer {
     counts_.set_fixed_findings(counts_.fixed_findings() + change.fixed_findings_size());
   }
 
-  bool IsAskedFor(const v1::FunctionId& id) const {
+  bool IsAskedFor(const Change& change) const {
     auto allows = [](const std::string& wanted, const std::string& actual) {
       return wanted.empty() || wanted == actual;
     };
     const v1::FunctionId& only = request_.only();
-    return allows(only.module(), id.module()) && allows(only.function(), id.function()) &&
+    const v1::FunctionId& id = change.id();
+    const bool is_named =
+        allows(only.function(), id.function()) ||
+        (only.module().empty() &&
+         (IdentityOf(only.function()) == id.function() ||
+          std::ranges::count(ShortNames(change.demangled_name()), only.function()) != 0));
+    return is_named && allows(only.module(), id.module()) &&
            allows(only.configuration(), id.configuration());
   }
 

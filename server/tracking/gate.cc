@@ -16,7 +16,7 @@ using GateRule = v1::Policy::Rule;
 bool Matches(const GateRule& rule, const v1::FunctionId& id, const v1::FunctionResult& function) {
   return (rule.module().empty() || MatchesPattern(rule.module(), id.module())) &&
          (rule.function().empty() || MatchesPattern(rule.function(), id.function()) ||
-          MatchesPattern(rule.function(), function.demangled_name()));
+          MatchesShortName(rule.function(), function.demangled_name()));
 }
 
 bool Exceeds(const GateRule& rule, uint64_t before, int64_t worsening) {

@@ -85,7 +85,7 @@ absl::StatusOr<std::vector<storage::NamedFunction>> LookUpFunction(
     storage::Connection& db, storage::RunId run, v1::FunctionId id,
     const v1::ConfigurationFilter& filter) {
   const std::string asked = id.function();
-  id.set_function(StableSymbol(asked.starts_with('@') ? asked.substr(1) : asked));
+  id.set_function(IdentityOf(asked));
   std::vector<storage::NamedFunction> found = storage::FindFunctions(db, run, id, filter);
   if (!found.empty()) return found;
   return absl::NotFoundError(

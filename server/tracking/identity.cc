@@ -11,6 +11,13 @@ namespace {
 
 constexpr char kGlobalIsel[] = " -global-isel";
 
+std::string StableSymbol(std::string symbol) {
+  // From HIP's internal kernels and statics, ThinLTO, and -funique-internal-linkage-names.
+  static const LazyRE2 kUnstable = {R"(\.(intern|static|anon|llvm|__uniq)\.[0-9a-fA-F]+\b)"};
+  if (symbol.find('.') != std::string::npos) RE2::GlobalReplace(&symbol, *kUnstable, "");
+  return symbol;
+}
+
 }  // namespace
 
 storage::Configuration ConfigurationOf(const v1::ModuleResult& module, const v1::Options& options) {
@@ -53,11 +60,8 @@ std::string LabelWithout(const storage::Configuration& configuration, bool toolc
   return label;
 }
 
-std::string StableSymbol(std::string symbol) {
-  // From HIP's internal kernels and statics, ThinLTO, and -funique-internal-linkage-names.
-  static const LazyRE2 kUnstable = {R"(\.(intern|static|anon|llvm|__uniq)\.[0-9a-fA-F]+\b)"};
-  if (symbol.find('.') != std::string::npos) RE2::GlobalReplace(&symbol, *kUnstable, "");
-  return symbol;
+std::string IdentityOf(const std::string& symbol) {
+  return StableSymbol(symbol.starts_with('@') ? symbol.substr(1) : symbol);
 }
 
 std::vector<std::string> FunctionIdentities(const v1::ModuleResult& module,

@@ -16,8 +16,9 @@ storage::Configuration ConfigurationOf(const v1::ModuleResult& module, const v1:
 std::string LabelWithout(const storage::Configuration& configuration, bool toolchain,
                          bool selector);
 
-// Drops the suffixes that change from build to build.
-std::string StableSymbol(std::string symbol);
+// For a symbol as a user types it, perhaps with "@". Drops the suffixes that change from build to
+// build.
+std::string IdentityOf(const std::string& symbol);
 
 // One for each function, all distinct: those that would be the same are numbered "#2", "#3".
 std::vector<std::string> FunctionIdentities(const v1::ModuleResult& module,

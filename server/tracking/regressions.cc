@@ -47,8 +47,14 @@ class Symptom {
       return comparable ? std::optional(false) : std::nullopt;
     }
     const storage::Sighting& sighting = found->second;
-    if (regression.function().function().empty()) return sighting.module_failed;
-    if (sighting.result == 0) return sighting.module_failed ? std::nullopt : std::optional(false);
+    const bool is_broken = sighting.module_failed && sighting.nothing_compiled;
+    if (regression.function().function().empty()) {
+      // Some of its functions may have failed before it broke.
+      auto good = sightings_.find(regression.good_run());
+      return good != sightings_.end() && good->second.module_failed ? is_broken
+                                                                    : sighting.module_failed;
+    }
+    if (sighting.result == 0) return is_broken ? std::nullopt : std::optional(false);
     if (auto bad = sightings_.find(regression.bad_run());
         bad != sightings_.end() && bad->second.result == sighting.result) {
       return true;
@@ -103,7 +109,7 @@ class Tracker {
     std::vector<RegressionRecord> records = storage::ListRegressions(db_, timeline_.project().id);
     std::multimap<std::string, RegressionRecord> outdated;
     std::erase_if(records, [&](const RegressionRecord& record) {
-      if (!IsOutdated(record)) return false;
+      if (!IsOutdated(record.regression.bad_run())) return false;
       storage::DeleteRegression(db_, record.regression.id());
       outdated.emplace(Subject(record.regression), record);
       return true;
@@ -125,6 +131,11 @@ class Tracker {
       if (Follow(records[i], is_new) || is_new)
         storage::PutRegression(db_, timeline_.project().id, records[i]);
     }
+    // Its run may come back, and no one should have to write the note again.
+    for (const auto& [subject, record] : outdated) {
+      if (!record.regression.note().empty())
+        storage::PutRegression(db_, timeline_.project().id, record);
+    }
     return absl::OkStatus();
   }
 
@@ -141,12 +152,12 @@ class Tracker {
     return nullptr;
   }
 
-  // Its step is to be compared again, or a newer run of its commit has taken its run's place.
-  bool IsOutdated(const RegressionRecord& record) const {
-    const Run* bad = timeline_.Find(record.regression.bad_run());
-    return bad != nullptr && std::ranges::any_of(news_, [&](const Run* run) {
-             return run == bad || (!places_.contains(bad->id) && places_.contains(run->id) &&
-                                   run->commit == bad->commit);
+  // Its step is to be compared again, or a newer run of its commit has taken its place.
+  bool IsOutdated(storage::RunId id) const {
+    const Run* old = timeline_.Find(id);
+    return old != nullptr && std::ranges::any_of(news_, [&](const Run* run) {
+             return run == old || (!places_.contains(id) && places_.contains(run->id) &&
+                                   run->commit == old->commit);
            });
   }
 
@@ -181,7 +192,7 @@ class Tracker {
   }
 
   // Looks for the run that fixed it, and for an earlier start on a merged branch. Returns whether
-  // it found either.
+  // either has changed.
   bool Follow(RegressionRecord& record, bool is_new) {
     v1::Regression& regression = record.regression;
     const Run* good = timeline_.Find(regression.good_run());
@@ -191,13 +202,20 @@ class Tracker {
       if (!symptom) symptom.emplace(db_, timeline_.project().id, record);
       return symptom->In(run, bad);
     };
-    bool changed = false;
+    const bool reopened = record.fixed_run && IsOutdated(*record.fixed_run);
+    if (reopened) {
+      record.fixed_run.reset();
+      regression.clear_fixed_commit();
+    }
+    bool changed = reopened;
 
     // A run that has been deleted was before those that are left.
     auto place = [&](storage::RunId id) { return places_.contains(id) ? places_.at(id) + 1 : 0; };
     const size_t end = record.fixed_run ? place(*record.fixed_run) : line_.size() + 1;
     for (size_t i = place(regression.bad_run()); i + 1 < end; ++i) {
-      if ((is_new || std::ranges::binary_search(news_, line_[i])) && is_in(*line_[i]) == false) {
+      const bool is_unseen = is_new || std::ranges::binary_search(news_, line_[i]) ||
+                             (reopened && places_.contains(regression.bad_run()));
+      if (is_unseen && is_in(*line_[i]) == false) {
         record.fixed_run = line_[i]->id;
         regression.set_fixed_commit(line_[i]->commit);
         changed = true;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "proto/status.h"
 
 namespace lanewise {
 namespace {
@@ -29,6 +30,13 @@ Timeline::Timeline(storage::Project project, std::vector<Run> runs,
   for (size_t i = 0; i < runs_.size(); ++i) {
     run_nodes_.push_back(NodeFor(runs_[i].commit));
     commits_[run_nodes_.back()].runs.push_back(i);
+  }
+  // What someone tries at their desk must not become the team's baseline.
+  for (Commit& commit : commits_) {
+    std::ranges::sort(commit.runs, {}, [&](size_t i) {
+      const Run& run = runs_[i];
+      return std::tuple(run.branch == project_.main_branch, run.from_ci, run.arrival, i);
+    });
   }
 }
 
@@ -71,6 +79,13 @@ absl::StatusOr<const Timeline::Run*> Timeline::Resolve(const std::string& name) 
       "no run has the id, branch or commit \"%s\": `lanewise runs` lists them", name));
 }
 
+absl::StatusOr<const Timeline::Run*> Timeline::ResolveComplete(const std::string& name) const {
+  ASSIGN_OR_RETURN(const Run* run, Resolve(name));
+  if (run->complete || !(name.empty() || Head(name) == run)) return run;
+  const std::vector<const Run*> line = Line(*run);
+  return line.empty() ? run : line.front();
+}
+
 const Timeline::Run* Timeline::Head(const std::string& branch) const {
   const std::optional<Node> newest = Newest(branch);
   if (!newest) return nullptr;
@@ -96,8 +111,13 @@ std::vector<const Timeline::Run*> Timeline::Line(const Run& last) const {
       const size_t first = node == NodeOf(last) ? 0 : line.size();
       for (size_t i = commits_[node].runs.size(); i-- > 0;) {
         const Run& run = runs_[commits_[node].runs[i]];
-        auto same = [&](const Run* other) { return other->configurations == run.configurations; };
-        if (run.complete && std::none_of(line.begin() + first, line.end(), same))
+        const bool is_stranger = !run.branch.empty() && run.branch != last.branch;
+        auto hides = [&](const Run* other) {
+          return other->configurations == run.configurations ||
+                 (is_stranger && other->branch == project_.main_branch &&
+                  run.branch != other->branch);
+        };
+        if (run.complete && std::none_of(line.begin() + first, line.end(), hides))
           line.push_back(&run);
         oldest = &run;
       }
@@ -238,11 +258,13 @@ std::optional<Timeline::Node> Timeline::Newest(const std::string& branch) const 
 
 const Timeline::Run* Timeline::BestRun(Node node, const std::string& branch) const {
   return &runs_[std::ranges::max(commits_[node].runs, {}, [&](size_t i) {
-    return std::tuple(runs_[i].branch == branch && !branch.empty(), runs_[i].complete, i);
+    const Run& run = runs_[i];
+    const bool on_branch = !branch.empty() && run.branch == branch;
+    return std::tuple(on_branch, run.complete, on_branch && run.from_ci, run.arrival, i);
   })];
 }
 
-// The commit's latest complete run that has a configuration of `like`, or of any if that is null.
+// The commit's best complete run that has a configuration of `like`, or of any if that is null.
 const Timeline::Run* Timeline::CompleteRun(Node node, const Run* like) const {
   for (size_t i = commits_[node].runs.size(); i-- > 0;) {
     const Run& run = runs_[commits_[node].runs[i]];

@@ -31,11 +31,14 @@ class Timeline {
 
   // Reads a `RunRef.name`. Fails with NOT_FOUND.
   absl::StatusOr<const Run*> Resolve(const std::string& name) const;
+  // The same, but a branch whose run is not complete means its latest that is, if it has one.
+  absl::StatusOr<const Run*> ResolveComplete(const std::string& name) const;
   // The run of the branch's newest commit that has one, or null.
   const Run* Head(const std::string& branch) const;
 
   // `last`, if it is complete, and the complete runs along its first parents; the latest first. Of
-  // a commit's runs with the same configurations, only the latest counts.
+  // a commit's runs with the same configurations, only the best counts. One on the main branch
+  // also hides those of other branches than that of `last`.
   std::vector<const Run*> Line(const Run& last) const;
 
   struct Baseline {
@@ -57,7 +60,8 @@ class Timeline {
   struct Commit {
     bool known = false;  // Whether its parents are.
     std::vector<Node> parents;
-    std::vector<size_t> runs;  // The oldest first.
+    // The best last: that on the main branch, then that from CI, then the one sent last.
+    std::vector<size_t> runs;
   };
 
   Node NodeFor(const std::string& id);

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
-from conftest import BAD, BLUR, ROOT, TRIPLE, kernel, run, write
+from conftest import BAD, BLUR, ROOT, TRIPLE, analyze, functions, kernel, run, write
 
 CASES = ROOT / "tests/cases"
 GPU = "--mcpu=gfx900"
@@ -175,6 +175,11 @@ def test_a_new_failure_is_a_regression_and_an_old_one_is_not(broken):
     assert checks(diff(Path("a"), Path("b"), status=1)) == {"new-failure"}
 
 
+def test_a_module_that_breaks_is_a_regression_even_if_a_part_of_it_failed():
+    partly = (BAD / "unknown_intrinsic.ll").read_text() + kernel("fine")
+    assert checks(diff(partly, "this is not IR", status=1)) == {"new-failure"}
+
+
 def test_the_gate_never_passes_for_want_of_data():
     assert "no function" in diff(kernel("a"), kernel("b"), status=2)["obstacles"][0]
     assert "no function" in diff("junk", "junk", status=2)["obstacles"][0]
@@ -218,6 +223,22 @@ def test_rules_and_allowances_by_metric_and_function():
     [failing, _] = diff(old, new, status=1)["functions"]
     assert failing["id"]["function"] == "hot" and failing["headline"] == "VGPRs 10 → 14"
     diff(old, new, "--allow", "vgprs=60", status=0)
+
+
+@pytest.mark.parametrize("symbol", ["_Z8attn_fwdv", "_Z8attn_fwdILi64EEvv", "_ZN2ns8attn_fwdEv",
+                                    "_ZN12_GLOBAL__N_18attn_fwdIN2ns1TEEEvv"])
+def test_a_function_goes_by_its_short_name_everywhere(symbol):
+    bystander = registers("_Z5otherIN2ns8attn_fwdEEvv", 10)  # void other<ns::attn_fwd>()
+    old, new = (TRIPLE + registers(symbol, count) + bystander for count in (10, 14))
+    for pattern, status in (("attn_*", 1), ("attn_fwd", 1), ("attn", 0), ("fwd*", 0)):
+        write("lanewise.toml", f'[[gate.rules]]\ncheck = "vgprs"\nfunction = "{pattern}"')
+        diff(old, new, status=status)
+    for name in ("attn_fwd", "@" + symbol):
+        assert len(diff(old, new, "-f", name, status=0)["functions"]) == 1
+    assert functions(analyze("new.ll", GPU, "-f", "attn_fwd")).keys() == {symbol}
+    run("submit", "new.ll", GPU, "-pp")
+    [row] = json.loads(run("query", "-pp", "--name=attn_*", "--format=json").stdout)["rows"]
+    assert row["id"]["function"] == symbol
 
 
 @pytest.mark.parametrize("toml, expected", [

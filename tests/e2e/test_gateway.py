@@ -76,6 +76,11 @@ def test_errors_are_json_with_a_status(site, method, body, status, code):
     assert (response.status, json.loads(response.text)["error"]["code"]) == (status, code)
 
 
+def test_a_binary_body_that_is_no_message_is_the_callers_fault(site):
+    response = site.post("GetRun", b"\xff", Content_Type="application/x-protobuf")
+    assert response.status == 400 and "GetRunRequest" in response.text
+
+
 def test_only_known_hosts_are_served(site):
     def status(host):
         return site.request("GET", "/", headers={"Host": host}).status

@@ -1,73 +1,20 @@
 """Runs in a project: baselines, history, queries and regressions, on real git repositories."""
 
-import json
+import csv
 import random
 import sqlite3
-import subprocess
 from pathlib import Path
 
 import pytest
 from conftest import BLUR, ROOT, TRIPLE, kernel, run, write
+from repository import Repository, ask, git, module
 
 BACKREFERENCE = r"\0"
 
 
-def git(*arguments):
-    return subprocess.check_output(
-        ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments],
-        text=True, stderr=subprocess.DEVNULL).strip()
-
-
-def module(vgprs, name="k"):
-    return TRIPLE + kernel(name, f'call void asm sideeffect "", "~{{v{vgprs - 1}}}"()',
-                           '"target-cpu"="gfx900" "amdgpu-flat-work-group-size"="64,64"')
-
-
-def ask(*arguments, status=0):
-    return json.loads(run(*arguments, "--format=json", status=status).stdout)
-
-
-class Repository:
-    def __init__(self):
-        Path("repo").mkdir()
-        self.commits = {}
-
-    def commit(self, name, **vgprs):
-        for file, count in vgprs.items():
-            write(f"ir/{file}.ll", module(count, file))
-        git("add", "-A")
-        git("commit", "--allow-empty", "-m", name)
-        self.commits[name] = git("rev-parse", "HEAD")
-
-    def merge(self, name, branch):
-        git("merge", "--no-ff", "-m", name, branch)
-        self.commits[name] = git("rev-parse", "HEAD")
-
-    def submit(self, name, *options, status=0):
-        git("checkout", "--detach", self.commits[name])
-        return ask("submit", *options, status=status)
-
-    def name_of(self, commit):
-        return {sha: name for name, sha in self.commits.items()}.get(commit, commit)
-
-    def baseline_of(self, name):
-        done = run("compare", self.commits[name][:9], "--format=json", status=None)
-        return self.name_of(json.loads(done.stdout).get("before", {}).get("commit"))
-
-    def regressions(self):
-        return [(found["function"]["function"], found["state"].removeprefix("STATE_"),
-                 *(self.name_of(found[key])
-                   for key in ("first_bad_commit", "merge_commit", "fixed_commit")))
-                for found in ask("regressions", "--all")["regressions"]]
-
-
 @pytest.fixture
 def repo(monkeypatch):
-    repository = Repository()
-    monkeypatch.chdir("repo")
-    git("init", "-b", "main")
-    write("lanewise.toml", 'project = "demo"\npaths = ["ir"]\n')
-    return repository
+    return Repository(monkeypatch)
 
 
 @pytest.fixture
@@ -155,29 +102,6 @@ def test_a_shallow_clone_is_told_what_it_lacks(repo, monkeypatch):
     git("clone", "--depth=1", "--branch=main", f"file://{Path.cwd()}", "../shallow")
     monkeypatch.chdir("../shallow")
     assert "shallow" in ask("submit", "--gate", status=2)["obstacles"][0]
-
-
-def test_a_retry_is_the_same_run_and_other_content_is_not(repo):
-    repo.commit("m1", a=10)
-    first, again = ask("submit"), ask("submit")
-    assert (first["id"], first["branch"], first["work"]["compiled_functions"]) == ("1", "main", 1)
-    assert (again["id"], again["modules"], again["work"]["compiled_functions"]) == ("1", 1, 0)
-    write("ir/a.ll", module(11))
-    assert ask("submit")["id"] == "2"
-
-
-def test_uncommitted_changes_are_judged_against_head_and_leave_its_history(repo, monkeypatch):
-    for name, vgprs in (("m1", 10), ("m2", 100)):
-        repo.commit(name, a=vgprs)
-        ask("submit")
-    write("ir/a.ll", module(10, "a"))
-    assert ask("submit", "--gate")["before"]["commit"] == repo.commits["m2"]
-    assert ask("compare")["after"]["subject"] == "Uncommitted changes"
-    assert repo.regressions() == [("a", "OPEN", "m2", "", "")]
-    for name in ("main", repo.commits["m2"][:7]):
-        assert ask("runs", name)["run"]["id"] == "2"
-    monkeypatch.setenv("CI", "true")
-    assert ask("submit")["commit"] == repo.commits["m2"]
 
 
 def test_a_config_outside_the_checkout_keeps_its_commit_and_branch(repo):
@@ -297,6 +221,31 @@ def test_a_matrix_with_options_by_path(repo):
     counts = ask("compare", "--selectors=dag,global")["counts"]
     assert (counts["compared"], counts["removed"]) == (2, 2)
     assert ask("submit", "ir/any.ll", "--mcpu=gfx90a,gfx1030", "--selector=dag")["modules"] == 2
+
+
+@pytest.mark.parametrize("match", ["ir/*", "gpu/ir/*"])
+def test_a_path_may_be_written_from_its_config_or_from_the_root(repo, monkeypatch, match):
+    write("gpu/ir/k.ll", TRIPLE + kernel())
+    write("gpu/lanewise.toml",
+          f'project = "p"\npaths = "ir"\n[[path]]\nmatch = "{match}"\nmcpu = ["gfx900", "gfx942"]')
+    monkeypatch.chdir("gpu")
+    assert ask("submit")["modules"] == 2
+
+
+def test_queries_count_dynamic_lds_in_every_format():
+    write("k.ll", TRIPLE + "@lds = external addrspace(3) global [0 x i8]\n"
+          + kernel(body="store volatile i8 0, ptr addrspace(3) @lds"))
+    run("submit", "k.ll", "--project=p", "--mcpu=gfx900", "--dynamic-lds=32768")
+    [row] = csv.DictReader(run("query", "--project=p", "--format=csv").stdout.splitlines())
+    assert row["lds_bytes"] == "32768"
+
+
+def test_cancelling(serve):
+    where = ["--server", serve("-j0").address]
+    run("submit", BLUR, "--project=p", "--detach", *where)
+    assert "--dry-run" in run("runs", "1", "--cancel", "--dry-run", "-pp", *where, status=2).stderr
+    assert ask("runs", "1", "-pp", *where)["run"]["state"] == "STATE_RUNNING"
+    assert ask("runs", "1", "--cancel", *where)["run"]["state"] == "STATE_CANCELLED"
 
 
 @pytest.fixture

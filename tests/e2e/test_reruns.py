@@ -1,0 +1,131 @@
+"""Which of a commit's runs counts, and what stays on record when another takes its place."""
+
+import pytest
+from conftest import kernel, run, write
+from repository import Repository, ask, git, module
+
+
+@pytest.fixture
+def repo(monkeypatch):
+    return Repository(monkeypatch)
+
+
+@pytest.fixture
+def regressed(repo):
+    repo.commit("m1", a=10, b=10)
+    ask("submit")
+    repo.commit("m2", b=100)
+    ask("submit")
+    assert repo.regressions() == [("b", "OPEN", "m2", "", "")]
+    return repo
+
+
+def test_a_retry_is_the_same_run_and_other_content_is_not(repo):
+    repo.commit("m1", a=10)
+    first, again = ask("submit"), ask("submit")
+    assert (first["id"], first["branch"], first["work"]["compiled_functions"]) == ("1", "main", 1)
+    assert (again["id"], again["modules"], again["work"]["compiled_functions"]) == ("1", 1, 0)
+    write("ir/a.ll", module(11))
+    assert ask("submit")["id"] == "2"
+
+
+def test_uncommitted_changes_are_judged_against_head_and_leave_its_history(repo, monkeypatch):
+    for name, vgprs in (("m1", 10), ("m2", 100)):
+        repo.commit(name, a=vgprs)
+        ask("submit")
+    write("ir/a.ll", module(10, "a"))
+    assert ask("submit", "--gate")["before"]["commit"] == repo.commits["m2"]
+    assert ask("compare")["after"]["subject"] == "Uncommitted changes"
+    assert repo.regressions() == [("a", "OPEN", "m2", "", "")]
+    for name in ("main", repo.commits["m2"][:7]):
+        assert ask("runs", name)["run"]["id"] == "2"
+    monkeypatch.setenv("CI", "true")
+    assert ask("submit")["commit"] == repo.commits["m2"]
+
+
+def test_new_ir_is_an_edit_only_beside_tracked_ir(repo):
+    repo.commit("m1", a=10)
+    write("build/out.ll", module(10))
+    assert ask("submit")["commit"] == repo.commits["m1"]
+    write("ir/new.ll", module(10))
+    assert ask("submit")["commit"].startswith("uncommitted-")
+
+
+def test_edits_that_come_back_are_the_latest(repo):
+    repo.commit("m1", a=10)
+    ask("submit")
+    for vgprs, status in ((100, 1), (12, 0), (100, 1)):
+        write("ir/a.ll", module(vgprs, "a"))
+        ask("submit")
+        run("compare", status=status)
+
+
+@pytest.mark.parametrize("teams, mine", [([], ["--branch=mine"]),
+                                         ([], ["--branch=mine", "--selector=dag,global"]),
+                                         (["--ci-url=https://ci.example/1"], [])])
+def test_a_part_that_someone_tries_does_not_become_the_baseline(repo, teams, mine):
+    repo.commit("m1", a=10, b=10)
+    ask("submit", *teams)
+    ask("submit", "ir/a.ll", *mine)
+    assert ask("runs", "main")["run"]["id"] == "1"
+    repo.commit("m2", b=100)
+    assert ask("submit", "--gate", status=1)["before"]["id"] == "1"
+    assert repo.regressions() == [("b", "OPEN", "m2", "", "")]
+    assert [each["id"] for each in ask("history")["runs"]] == ["1", "3"]
+
+
+def test_a_run_from_ci_keeps_its_link_and_its_rules(repo):
+    for name, vgprs in (("m1", 10), ("m2", 100)):
+        repo.commit(name, a=vgprs)
+        ask("submit", "--ci-url=https://ci.example/1")
+    assert ask("submit")["ci_url"] == "https://ci.example/1"
+    run("submit", "--gate", "--ignore=occupancy")
+    assert repo.regressions() == [("a", "OPEN", "m2", "", "")]
+
+
+@pytest.mark.parametrize("other", [["ir/a.ll"], ["--gate", "--ignore=occupancy"]])
+def test_a_run_that_is_sent_again_comes_back_with_its_notes(regressed, other):
+    run("regressions", "--accept=1", "--note=Needed.")
+    run("submit", *other)
+    assert ask("runs", "main")["run"]["id"] == "3"
+    assert ask("regressions")["regressions"] == []
+    assert ask("submit", "--gate", status=1)["after"]["id"] == "2"
+    assert ask("runs", "main")["run"]["id"] == "2"
+    assert [(found["id"], found["note"], found["state"])
+            for found in ask("regressions", "--all")["regressions"]] == [
+        ("1", "Needed.", "STATE_ACCEPTED")]
+
+
+def test_a_regression_opens_again_if_the_run_that_closed_it_is_replaced(regressed):
+    regressed.commit("m3")
+    ask("submit", "ir/a.ll")
+    assert regressed.regressions() == [("b", "FIXED", "m2", "", "m3")]
+    ask("submit")
+    assert regressed.regressions() == [("b", "OPEN", "m2", "", "")]
+
+
+@pytest.mark.parametrize("name", ["main", "HEAD"])
+def test_a_baseline_that_is_the_run_itself_gives_way_to_its_parent(regressed, name):
+    baseline = name if name == "main" else git("rev-parse", name)
+    assert ask("submit", "--baseline", baseline, status=1)["before"]["id"] == "1"
+    assert ask("compare", "2", "2")["before"]["id"] == "2"
+
+
+def test_a_branch_is_read_at_its_latest_complete_run(regressed):
+    regressed.commit("m3")
+    ask("submit", "ir/a.ll", "--shard=1/2")
+    for where in ([], ["--run=main"]):
+        assert [row["run"] for row in ask("query", "vgprs>64", *where)["rows"]] == ["2"]
+        assert ask("show", "b", *where)["run"]["id"] == "2"
+    assert "is not complete" in run("query", "vgprs>64", "--run=3").stderr
+
+
+def test_a_module_that_breaks_is_mended_once_it_is_no_worse_than_before(repo):
+    partly = module(10, "fine") + "declare void @llvm.amdgcn.nothing()\n" + kernel(
+        body="call void @llvm.amdgcn.nothing()")
+    for name, content in (("m1", partly), ("m2", "junk"), ("m3", partly)):
+        write("ir/k.ll", content)
+        repo.commit(name)
+        run("submit", status=2)
+    run("compare", "2", status=1)
+    assert repo.regressions() == [("", "FIXED", "m2", "", "m3")]
