@@ -78,6 +78,12 @@ void FuzzAssembly(std::string_view text) {
 
 void FuzzInstruction(std::string_view text) { WithoutModuleNumbers(text); }
 
+void FuzzDemangledName(std::string_view text) {
+  const std::vector<std::string_view> names = ShortNames(text);
+  Require(text.empty() || names.front() == text);
+  MatchesShortName(text.substr(0, 12), text);
+}
+
 void FuzzGitLog(std::string_view text) {
   for (const v1::Commit& commit : ParseCommits(std::string(text))) {
     Require(ValidText(commit.subject()) == commit.subject());
@@ -140,11 +146,17 @@ void FuzzHttp(std::string_view bytes) {
 }  // namespace
 
 std::map<std::string_view, FuzzTarget> ParserTargets() {
-  return {{"addresses", FuzzAddresses},  {"assembly", FuzzAssembly},
-          {"config", FuzzConfig},        {"elf", FuzzElf},
-          {"git-log", FuzzGitLog},       {"http", FuzzHttp},
-          {"input-file", FuzzInputFile}, {"instruction", FuzzInstruction},
-          {"run-lines", FuzzRunLines},   {"sidecar", FuzzSidecar},
+  return {{"addresses", FuzzAddresses},
+          {"assembly", FuzzAssembly},
+          {"config", FuzzConfig},
+          {"demangled-name", FuzzDemangledName},
+          {"elf", FuzzElf},
+          {"git-log", FuzzGitLog},
+          {"http", FuzzHttp},
+          {"input-file", FuzzInputFile},
+          {"instruction", FuzzInstruction},
+          {"run-lines", FuzzRunLines},
+          {"sidecar", FuzzSidecar},
           {"target", FuzzTargetOptions}};
 }
 

@@ -25,6 +25,7 @@ seed() {
       sed -nE '1,12p; /^\.L|^; (%bb|Num|Occ)|\.loc|\.set blur|s_cbranch|s_endpgm/p'
     ;;
   config) awk '/^```/ { inside = /toml/; next } inside' "$root/docs/gate.md" ;;
+  demangled-name) printf 'void (anonymous namespace)::a<b::c<1>>::operator<(float*)' ;;
   elf) cat /bin/true ;;
   git-log) printf 'ab12\ntree cd34\nparent ef56\nparent 7890\n\n    Subject\n\n    Body\n\0ef56\n' ;;
   http)
