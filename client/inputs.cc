@@ -1,7 +1,6 @@
 #include "client/inputs.h"
 
 #include <algorithm>
-#include <set>
 
 #include "client/files.h"
 #include "proto/digest.h"
@@ -24,51 +23,30 @@ Input FromStream(std::string name, const fs::path& path, const v1::Options& opti
   return Input::FromBytes(std::move(name), *std::move(content), options);
 }
 
-bool Holds(const fs::path& folder, const fs::path& other) {
-  return std::ranges::mismatch(folder, other).in1 == folder.end();
+// `open` has the directories that are being walked. A link to one of them, or to what holds one,
+// would make a cycle.
+void Walk(const fs::path& directory, const v1::Options& options, std::vector<fs::path> open,
+          std::vector<Input>& inputs) {
+  std::error_code error;
+  const fs::path real = fs::canonical(directory, error);
+  if (!error && std::ranges::any_of(open, [&](const fs::path& each) { return Holds(real, each); }))
+    return;
+  open.push_back(real);
+  std::vector<fs::directory_entry> entries;
+  for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
+       it.increment(error)) {
+    entries.push_back(*it);
+  }
+  if (error) inputs.push_back(Unreadable(directory, "cannot list it: " + error.message()));
+  std::sort(entries.begin(), entries.end());
+  for (const fs::directory_entry& entry : entries) {
+    if (entry.is_directory(error)) {
+      Walk(entry.path(), options, open, inputs);
+    } else if (IsIrFile(entry.path()) && !entry.is_other(error)) {
+      inputs.push_back(Input::FromFile(entry.path(), options));
+    }
+  }
 }
-
-class Walker {
- public:
-  Walker(const fs::path& top, const v1::Options& options, std::vector<Input>& inputs)
-      : options_(options), inputs_(inputs) {
-    std::error_code ignored;
-    top_ = fs::canonical(top, ignored);
-  }
-
-  void Walk(const fs::path& directory) {
-    std::error_code error;
-    if (!seen_.insert(fs::canonical(directory, error)).second) return;
-    std::vector<fs::directory_entry> entries;
-    for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
-         it.increment(error)) {
-      entries.push_back(*it);
-    }
-    if (error) inputs_.push_back(Unreadable(directory, "cannot list it: " + error.message()));
-    std::sort(entries.begin(), entries.end());
-    for (const fs::directory_entry& entry : entries) {
-      if (entry.is_directory(error)) {
-        if (!entry.is_symlink(error) || LeadsAside(entry.path())) Walk(entry.path());
-      } else if (IsIrFile(entry.path()) && !entry.is_other(error)) {
-        inputs_.push_back(Input::FromFile(entry.path(), options_));
-      }
-    }
-  }
-
- private:
-  // What is below the top is reached by its own name, and what is above it was not asked for.
-  bool LeadsAside(const fs::path& link) const {
-    std::error_code ignored;
-    const fs::path target = fs::canonical(link, ignored);
-    return !Holds(top_, target) && !Holds(target, top_) &&
-           !Holds(target, fs::canonical(link.parent_path(), ignored));
-  }
-
-  const v1::Options& options_;
-  std::vector<Input>& inputs_;
-  fs::path top_;
-  std::set<fs::path> seen_;
-};
 
 }  // namespace
 
@@ -108,7 +86,7 @@ std::vector<Input> FindInputs(std::span<const std::string> paths, const v1::Opti
       inputs.push_back(Input::FromFile(path, options));
     } else {
       const size_t before = inputs.size();
-      Walker(path, options, inputs).Walk(path);
+      Walk(path, options, {}, inputs);
       if (inputs.size() == before) {
         inputs.push_back(Unreadable(path, "the directory has no .ll, .bc or .llir file"));
       }

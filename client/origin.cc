@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/environment.h"
+#include "client/files.h"
 #include "client/git_log.h"
 #include "client/inputs.h"
 #include "client/process.h"
@@ -63,23 +64,29 @@ class Git {
   }
 
   // A new file of IR counts only beside tracked ones. Elsewhere it is taken for a build's output.
-  bool HasEdits() const {
+  bool HasEdits(std::span<const std::string> submitted) const {
     if (!Line({"--no-optional-locks", "status", "--porcelain", "-uno"}).empty()) return true;
-    const std::set<std::filesystem::path> tracked = FoldersWithIr("--cached");
-    return !tracked.empty() &&
-           std::ranges::any_of(FoldersWithIr("--others"),
-                               [&](const auto& folder) { return tracked.contains(folder); });
+    std::set<std::filesystem::path> folders;
+    for (const std::filesystem::path& file : IrFiles("--cached"))
+      folders.insert(file.parent_path());
+    if (folders.empty()) return false;
+    return std::ranges::any_of(IrFiles("--others"), [&](const std::filesystem::path& file) {
+      std::error_code ignored;
+      return folders.contains(file.parent_path()) &&
+             std::ranges::any_of(submitted, [&](const std::string& path) {
+               return Holds(std::filesystem::canonical(path, ignored), root_ / file);
+             });
+    });
   }
 
  private:
-  std::set<std::filesystem::path> FoldersWithIr(const char* kind) const {
+  std::vector<std::filesystem::path> IrFiles(const char* kind) const {
     const std::string list = Run({"ls-files", "-z", kind, "--exclude-standard"}).value_or("");
-    std::set<std::filesystem::path> folders;
+    std::vector<std::filesystem::path> files;
     for (absl::string_view name : absl::StrSplit(list, '\0')) {
-      if (const std::filesystem::path file = std::string(name); IsIrFile(file))
-        folders.insert(file.parent_path());
+      if (IsIrFile(std::string(name))) files.emplace_back(std::string(name));
     }
-    return folders;
+    return files;
   }
 
   std::filesystem::path root_;
@@ -133,7 +140,8 @@ std::filesystem::path RepositoryRoot(const std::filesystem::path& directory) {
   return {};
 }
 
-absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory, v1::Origin given) {
+absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory, v1::Origin given,
+                                        std::span<const std::string> submitted) {
   v1::Origin origin = std::move(given);
   const std::filesystem::path root = RepositoryRoot(directory);
   const Git git(root);
@@ -148,7 +156,7 @@ absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory, 
   }
   // A build in CI may touch tracked files, and is the commit's all the same.
   const bool is_edited = origin.commit().empty() && !head.empty() &&
-                         FirstSet({"CI", "JENKINS_URL"}).empty() && git.HasEdits();
+                         FirstSet({"CI", "JENKINS_URL"}).empty() && git.HasEdits(submitted);
   const std::string commit = origin.commit().empty() ? head : git.Resolve(origin.commit());
   if (!commit.empty()) origin.set_commit(commit);
   if (origin.commit().empty())

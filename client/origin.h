@@ -2,6 +2,8 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "lanewise/v1/run.pb.h"
@@ -15,9 +17,11 @@ std::filesystem::path RepositoryRoot(const std::filesystem::path& directory);
 // cannot, it is taken as it is, with no ancestry. GitHub Actions, GitLab CI, Jenkins and Buildkite
 // are recognised. Fails if `directory` is in a checkout that git cannot read.
 //
-// Outside CI, edits to tracked files and new IR beside tracked IR count as a commit of their own,
-// which follows HEAD and is on no branch. Their results would otherwise take the place of HEAD's.
+// Outside CI, edits count as a commit of their own, which follows HEAD and is on no branch. They
+// are changes to tracked files, and new IR beside tracked IR in the `submitted` paths. Their
+// results would otherwise take the place of HEAD's.
 absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory,
-                                        v1::Origin given = {});
+                                        v1::Origin given = {},
+                                        std::span<const std::string> submitted = {});
 
 }  // namespace lanewise

@@ -31,19 +31,23 @@ bool MatchesPattern(std::string_view pattern, const std::string& text) {
 std::vector<std::string_view> ShortNames(std::string_view demangled) {
   constexpr size_t kMaxPlaces = 16;  // More than a real name has.
   std::vector<size_t> starts = {0};
-  std::vector<size_t> ends = {demangled.size()};
+  std::vector<size_t> ends;
+  // Qualifiers may follow the parameters.
+  const std::string_view name = demangled.substr(0, demangled.rfind(')'));
   int depth = 0;
-  for (size_t i = 0; i < demangled.size(); ++i) {
-    const char c = demangled[i];
+  for (size_t i = 0; i < name.size(); ++i) {
+    const char c = name[i];
     if (c == '(' || c == '<') {
       if (depth++ == 0 && ends.size() < kMaxPlaces) ends.push_back(i);
     } else if (c == ')' || c == '>') {
       depth = std::max(depth - 1, 0);
-    } else if (depth == 0 && starts.size() < kMaxPlaces &&
-               (c == ' ' || demangled.substr(0, i + 1).ends_with("::"))) {
+    } else if (depth == 0 && (c == ' ' || name.substr(0, i + 1).ends_with("::"))) {
+      if (starts.size() == kMaxPlaces) starts.pop_back();
       starts.push_back(i + 1);
+      ends.clear();
     }
   }
+  ends.insert(ends.begin(), demangled.size());
   std::vector<std::string_view> names;
   for (size_t start : starts) {
     for (size_t end : ends) {
@@ -54,8 +58,11 @@ std::vector<std::string_view> ShortNames(std::string_view demangled) {
 }
 
 bool MatchesShortName(std::string_view pattern, std::string_view demangled) {
-  return std::ranges::any_of(ShortNames(demangled), [&](std::string_view name) {
-    return MatchesPattern(pattern, std::string(name));
+  const std::vector<std::string_view> names = ShortNames(demangled);
+  const bool names_scope = pattern.find("::") != std::string_view::npos;
+  return std::ranges::any_of(names, [&](std::string_view name) {
+    const bool is_inner = name.data() != names.front().data() && name.data() != names.back().data();
+    return (names_scope || !is_inner) && MatchesPattern(pattern, std::string(name));
   });
 }
 

@@ -16,8 +16,10 @@ std::string ValidText(std::string_view bytes);
 bool MatchesPattern(std::string_view pattern, const std::string& text);
 
 // What people may call a function: its demangled name, with or without the return type, each
-// scope, the template arguments and the parameters.
+// scope, the template arguments and the parameters. Those that leave out more of the start come
+// later.
 std::vector<std::string_view> ShortNames(std::string_view demangled);
+// Only a pattern that names a scope can match an inner one: "test_*" is not for a::test_b::f().
 bool MatchesShortName(std::string_view pattern, std::string_view demangled);
 
 // For a part of a URL. Bytes in `except` stay as they are.

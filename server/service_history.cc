@@ -9,6 +9,7 @@
 #include "server/tracking/comparison.h"
 #include "server/tracking/history.h"
 #include "server/tracking/regressions.h"
+#include "server/tracking/run_names.h"
 #include "storage/eviction.h"
 #include "storage/regressions.h"
 
@@ -145,7 +146,7 @@ grpc::Status Service::GetRun(Context* context, const v1::GetRunRequest* request,
   return ServeFromTimeline(
       context, request->project(), response,
       [&](Connection& db, const Timeline& timeline) -> absl::StatusOr<v1::RunDetails> {
-        ASSIGN_OR_RETURN(const TimelineRun* run, timeline.Resolve(request->run().name()));
+        ASSIGN_OR_RETURN(const TimelineRun* run, ResolveRun(timeline, request->run()));
         v1::RunDetails details;
         Present(*details.mutable_run() = storage::GetRun(db, run->id));
         for (v1::Totals& totals : storage::SumTotals(db, run->id))
@@ -173,7 +174,7 @@ grpc::Status Service::GetFunction(Context* context, const v1::GetFunctionRequest
         v1::AnalyzeRequest listing;
         RETURN_IF_ERROR(database_.Snapshot([&](Connection& db) -> absl::Status {
           const Timeline timeline = Timeline::Load(db, storage::GetProject(db, name));
-          ASSIGN_OR_RETURN(const TimelineRun* run, timeline.ResolveComplete(request->run().name()));
+          ASSIGN_OR_RETURN(const TimelineRun* run, ResolveCompleteRun(timeline, request->run()));
           ASSIGN_OR_RETURN(const storage::NamedFunction function,
                            OnlyFunction(db, run->id, *request));
           Present(*stored.mutable_run() = storage::GetRun(db, run->id));
@@ -233,7 +234,7 @@ grpc::Status Service::Query(Context* context, const v1::QueryRequest* request,
   return ServeFromTimeline(
       context, request->project(), response,
       [&](Connection& db, const Timeline& timeline) -> absl::StatusOr<v1::QueryResponse> {
-        ASSIGN_OR_RETURN(const TimelineRun* last, timeline.ResolveComplete(request->run().name()));
+        ASSIGN_OR_RETURN(const TimelineRun* last, ResolveCompleteRun(timeline, request->run()));
         std::vector<storage::RunId> runs = {last->id};
         for (const TimelineRun* run : timeline.Line(*last)) {
           if (run != last && runs.size() <= request->earlier_runs()) runs.push_back(run->id);

@@ -116,7 +116,7 @@ std::vector<RunNode> ListRunNodes(Connection& db, ProjectId project) {
   std::vector<RunNode> runs;
   Query row = db.Select(R"sql(
       SELECT id, commit_id, branch, state = ? AND shards = received_shards, created_at, tracked_against,
-             configuration_id, ci_url != '', arrival
+             configuration_id, ci_url, arrival
       FROM runs LEFT JOIN run_totals ON run_id = id WHERE project_id = ? ORDER BY id, configuration_id)sql",
                         int{v1::Run::STATE_DONE}, project);
   while (row.Next()) {
@@ -128,12 +128,21 @@ std::vector<RunNode> ListRunNodes(Connection& db, ProjectId project) {
            .complete = row.Int(3) != 0,
            .created_at = row.Integer(4),
            .tracked_against = row.IsNull(5) ? std::nullopt : std::optional(row.Integer(5)),
-           .from_ci = row.Int(7) != 0,
+           .ci_url = row.Text(7),
            .arrival = row.Integer(8)});
     }
     if (!row.IsNull(6)) runs.back().configurations.push_back(row.Integer(6));
   }
   return runs;
+}
+
+std::map<int64_t, Configuration> ListConfigurations(Connection& db, ProjectId project) {
+  std::map<int64_t, Configuration> configurations;
+  Query row = db.Select(
+      "SELECT label, gpu, toolchain, global_isel, id FROM configurations WHERE project_id = ?",
+      project);
+  while (row.Next()) configurations[row.Integer(4)] = ReadConfiguration(row);
+  return configurations;
 }
 
 std::vector<CommitNode> ListCommits(Connection& db, ProjectId project) {
@@ -166,7 +175,8 @@ std::vector<RunModule> ListRunModules(Connection& db, RunId run,
       JOIN configurations c ON c.id = configuration_id WHERE run_id = ? ORDER BY position)sql",
                         run);
   while (row.Next()) {
-    RunModule module{.name = row.Text(4),
+    RunModule module{.run = run,
+                     .name = row.Text(4),
                      .configuration = ReadConfiguration(row),
                      .source = row.Integer(5),
                      .result = row.Integer(6),

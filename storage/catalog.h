@@ -1,6 +1,7 @@
 // Reading what a project has: its runs, commits, and the modules of each run.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,13 +39,16 @@ struct RunNode {
   bool complete = false;
   int64_t created_at = 0;
   std::optional<RunId> tracked_against;
-  bool from_ci = false;
+  std::string ci_url;
   int64_t arrival = 0;                  // Among the runs of its commit.
   std::vector<int64_t> configurations;  // In ascending order.
 };
 
 // The oldest first.
 std::vector<RunNode> ListRunNodes(Connection& db, ProjectId project);
+
+// By id.
+std::map<int64_t, Configuration> ListConfigurations(Connection& db, ProjectId project);
 
 struct CommitNode {
   std::string id;
@@ -55,6 +59,7 @@ std::vector<CommitNode> ListCommits(Connection& db, ProjectId project);
 
 // A finished module of a run.
 struct RunModule {
+  RunId run = 0;
   std::string name;
   v1::Options options;
   Configuration configuration;

@@ -106,15 +106,21 @@ class CompareCommand : public Command {
     ASSIGN_OR_RETURN(*request.mutable_project(), project.Name());
     ASSIGN_OR_RETURN(*request.mutable_policy(), gate_.ToPolicy(project.config.gate()));
     std::string newer = runs_.empty() ? "" : runs_.back();
+    v1::Origin origin;
     if (runs_.empty()) {
       // In a CI job that follows the shards, this is the run to judge. The main branch's is not.
-      ASSIGN_OR_RETURN(const v1::Origin origin, DetectOrigin("."));
+      ASSIGN_OR_RETURN(origin, DetectOrigin(".", {}, project.Paths()));
       if (origin.commit().empty() && !sides_.given())
         return absl::InvalidArgumentError("name the run, commit or branch to judge");
       newer = origin.commit();
     }
     *request.mutable_before() = filter_.ToRunRef(runs_.size() == 2 ? runs_.front() : "");
     *request.mutable_after() = filter_.ToRunRef(newer);
+    if (!origin.commit().empty()) {
+      v1::RunRef::Sender& sender = *request.mutable_after()->mutable_sender();
+      sender.set_branch(origin.branch());
+      sender.set_ci_url(origin.ci_url());
+    }
     for (size_t side : {0, 1}) {
       ASSIGN_OR_RETURN(const v1::ConfigurationFilter only, sides_.Side(side));
       (side == 0 ? request.mutable_before() : request.mutable_after())

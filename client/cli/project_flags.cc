@@ -13,6 +13,13 @@ absl::StatusOr<std::string> Project::Name() const {
   return absl::InvalidArgumentError("pass --project, or set `project` in lanewise.toml");
 }
 
+std::vector<std::string> Project::Paths() const {
+  std::vector<std::string> paths;
+  for (const std::string& path : config.paths())
+    paths.push_back((directory / path).lexically_normal());
+  return paths;
+}
+
 void ProjectFlags::Declare(Flags& flags) {
   DeclareConfigOnly(flags);
   flags.Text("-p,--project", "NAME", name, "The project (default: that of lanewise.toml)");

@@ -15,6 +15,8 @@ namespace lanewise {
 struct Project {
   // Fails if neither the command line nor the file names one.
   absl::StatusOr<std::string> Name() const;
+  // The `paths` of its config, from anywhere.
+  std::vector<std::string> Paths() const;
 
   v1::Config config;
   std::filesystem::path directory;  // That of the file, or empty if there is none.

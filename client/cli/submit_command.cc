@@ -70,13 +70,18 @@ class SubmitCommand : public Command {
     }
     v1::CompareRequest request;
     request.set_project(name);
-    request.mutable_before()->set_name(ValidText(baseline_));
+    // Its own branch has this commit by now, or a later one.
+    if (baseline_ != origin.branch()) request.mutable_before()->set_name(ValidText(baseline_));
     request.mutable_after()->set_name(std::to_string(run.id()));
     request.mutable_policy()->set_allow_missing_baseline(origin.policy().allow_missing_baseline());
     return gate_.Compare(*session, request);
   }
 
  private:
+  std::vector<std::string> Paths(const Project& project) const {
+    return paths_.empty() ? project.Paths() : paths_;
+  }
+
   // The directory whose checkout is submitted. --config may name a file that is outside it.
   std::filesystem::path Home(const Project& project) const {
     if (project.directory.empty()) return ".";
@@ -112,15 +117,11 @@ class SubmitCommand : public Command {
       commit.set_id(given.commit());
       for (const std::string& parent : parents_) commit.add_parents(ValidText(parent));
     }
-    return DetectOrigin(Home(project), given);
+    return DetectOrigin(Home(project), given, Paths(project));
   }
 
   absl::StatusOr<std::vector<Input>> FindModules(const Project& project) const {
-    std::vector<std::string> paths = paths_;
-    if (paths.empty()) {
-      for (const std::string& path : project.config.paths())
-        paths.push_back((project.directory / path).lexically_normal());
-    }
+    const std::vector<std::string> paths = Paths(project);
     if (paths.empty())
       return absl::InvalidArgumentError("name the IR to submit, or set `paths` in lanewise.toml");
     // What is outside the repository is named from the directory that was given.

@@ -8,6 +8,8 @@
 #include "proto/text.h"
 #include "server/tracking/function_changes.h"
 #include "server/tracking/gate.h"
+#include "server/tracking/identity.h"
+#include "server/tracking/run_names.h"
 
 namespace lanewise {
 namespace {
@@ -34,6 +36,48 @@ void CheckComplete(const v1::Run& run, v1::Comparison& comparison) {
                             run.id(), run.received_shards(), run.shards())
           : absl::StrFormat("run %d has finished %d of its %d modules: wait for the rest", run.id(),
                             run.finished_modules(), run.modules()));
+}
+
+// Judging one job of a matrix says nothing of the others.
+void CheckOtherJobs(const Timeline& timeline, const Timeline::Run& run,
+                    const v1::ConfigurationFilter& filter, v1::Comparison& comparison) {
+  if (run.ci_url.empty() || !run.complete) return;
+  for (const Timeline::Run* other : timeline.RunsOfCommit(run)) {
+    for (int64_t id : other->configurations) {
+      const storage::Configuration& configuration = timeline.configurations().at(id);
+      if (other->ci_url != run.ci_url || std::ranges::binary_search(run.configurations, id) ||
+          !storage::Matches(filter, configuration)) {
+        continue;
+      }
+      return comparison.add_obstacles(absl::StrFormat(
+          "run %d of the same pipeline has %s, which run %d lacks: judge each by its id, --gpu or "
+          "--toolchain, or make them one run with --shard",
+          other->id, configuration.label, run.id));
+    }
+  }
+}
+
+// What `before` lacks of the configurations of `after` comes from the other runs of its commit.
+Modules OldModules(storage::Connection& db, const Timeline& timeline, const Timeline::Run& before,
+                   const Timeline::Run& after, const v1::ConfigurationFilter& filter) {
+  Modules modules = storage::ListRunModules(db, before.id, filter);
+  if (before.commit == after.commit || !Timeline::ShareConfiguration(before, after)) return modules;
+  std::set<int64_t> lacking(after.configurations.begin(), after.configurations.end());
+  for (int64_t id : before.configurations) lacking.erase(id);
+  for (const Timeline::Run* other : timeline.RunsOfCommit(before)) {
+    std::vector<storage::Configuration> taken;
+    for (int64_t id : other->configurations) {
+      if (other->complete && lacking.erase(id) != 0)
+        taken.push_back(timeline.configurations().at(id));
+    }
+    if (taken.empty()) continue;
+    for (storage::RunModule& module : storage::ListRunModules(db, other->id, filter)) {
+      if (std::ranges::any_of(taken,
+                              [&](auto& each) { return MayBeSame(each, module.configuration); }))
+        modules.push_back(std::move(module));
+    }
+  }
+  return modules;
 }
 
 void CheckFinishedIr(const std::vector<ModulePair>& pairs, v1::Comparison& comparison) {
@@ -102,7 +146,7 @@ void JudgeAlone(storage::Connection& db, std::vector<ModulePair> pairs, v1::Poli
 
 absl::StatusOr<v1::Comparison> CompareRuns(storage::Connection& db, const Timeline& timeline,
                                            const v1::CompareRequest& request) {
-  ASSIGN_OR_RETURN(const Timeline::Run* after, timeline.Resolve(request.after().name()));
+  ASSIGN_OR_RETURN(const Timeline::Run* after, ResolveRun(timeline, request.after()));
   v1::Policy policy = storage::GetPolicy(db, after->id);
   policy.clear_allow_missing_baseline();
   policy.MergeFrom(request.policy());
@@ -110,15 +154,17 @@ absl::StatusOr<v1::Comparison> CompareRuns(storage::Connection& db, const Timeli
   v1::Comparison comparison;
   *comparison.mutable_after() = storage::GetRun(db, after->id);
   CheckComplete(comparison.after(), comparison);
+  if (RunWithId(timeline, request.after().name()) == nullptr)
+    CheckOtherJobs(timeline, *after, request.after().only(), comparison);
 
   const std::string filter = request.before().only().SerializeAsString();
   const bool within_run = !filter.empty() && filter != request.after().only().SerializeAsString();
   const std::string& old_name = request.before().name();
   const Timeline::Run* before = after;
   if (!old_name.empty()) {
-    ASSIGN_OR_RETURN(before, timeline.Resolve(old_name));
+    ASSIGN_OR_RETURN(before, ResolveRun(timeline, request.before(), after));
   }
-  // On the main branch, `--baseline main` is the run itself, against which everything would pass.
+  // A branch or a commit may turn out to be the run itself, against which everything would pass.
   const bool to_baseline =
       !within_run && before == after && (old_name.empty() || old_name != request.after().name());
   if (to_baseline) {
@@ -135,8 +181,8 @@ absl::StatusOr<v1::Comparison> CompareRuns(storage::Connection& db, const Timeli
   if (before != nullptr) {
     *comparison.mutable_before() = storage::GetRun(db, before->id);
     if (before != after) CheckComplete(comparison.before(), comparison);
-    old_modules = storage::ListRunModules(
-        db, before->id, (to_baseline ? request.after() : request.before()).only());
+    old_modules = OldModules(db, timeline, *before, *after,
+                             (to_baseline ? request.after() : request.before()).only());
   } else if (!policy.allow_missing_baseline()) {
     comparison.add_obstacles(absl::StrFormat(
         "there is no baseline: %s. For a project's first run, pass --allow-missing-baseline",

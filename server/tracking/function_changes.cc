@@ -179,7 +179,10 @@ class Comparer {
         change.fixed_findings().empty()) {
       return;
     }
-    if (before.module != nullptr) *change.mutable_id_before() = before.Id();
+    if (before.module != nullptr) {
+      *change.mutable_id_before() = before.Id();
+      change.set_run_before(before.module->run);
+    }
     change.set_demangled_name(shown.demangled_name());
     change.set_gpu(place.module->configuration.gpu);
     if (shown.has_location()) *change.mutable_location() = shown.location();

@@ -7,6 +7,7 @@
 #include "proto/metrics.h"
 #include "proto/status.h"
 #include "server/tracking/identity.h"
+#include "server/tracking/run_names.h"
 
 namespace lanewise {
 namespace {
@@ -103,7 +104,7 @@ absl::StatusOr<v1::History> ReadHistory(storage::Connection& db, const Timeline&
   if (metrics.empty()) {
     for (const Metric& metric : Metric::All()) metrics.push_back(&metric);
   }
-  ASSIGN_OR_RETURN(const Timeline::Run* last, timeline.Resolve(request.run().name()));
+  ASSIGN_OR_RETURN(const Timeline::Run* last, ResolveRun(timeline, request.run()));
   std::vector<const Timeline::Run*> line = timeline.Line(*last);
   line.resize(
       std::min<size_t>(line.size(), request.max_runs() == 0 ? kDefaultRuns : request.max_runs()));

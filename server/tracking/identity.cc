@@ -49,6 +49,15 @@ storage::Configuration ConfigurationOf(const v1::ModuleResult& module, const v1:
           .global_isel = target.global_isel()};
 }
 
+bool MayBeSame(const storage::Configuration& a, const storage::Configuration& b) {
+  if (!a.gpu.empty() && !b.gpu.empty()) return a.label == b.label;
+  // The label starts with the GPU or, failing that, with what was asked for.
+  const std::string first = a.label.substr(0, a.label.find_first_of(" ?:"));
+  const std::string second = b.label.substr(0, b.label.find_first_of(" ?:"));
+  return a.toolchain == b.toolchain && a.global_isel == b.global_isel &&
+         (first.empty() || second.empty() || first == second);
+}
+
 std::string LabelWithout(const storage::Configuration& configuration, bool toolchain,
                          bool selector) {
   std::string label = configuration.label;

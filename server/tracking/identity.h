@@ -12,6 +12,10 @@ namespace lanewise {
 // From the effective options or, for a module that failed before it had any, those asked for.
 storage::Configuration ConfigurationOf(const v1::ModuleResult& module, const v1::Options& options);
 
+// A module that failed before its GPU was settled has a configuration of its own, which may stand
+// for others.
+bool MayBeSame(const storage::Configuration& a, const storage::Configuration& b);
+
 // The label without the parts that a comparison is across.
 std::string LabelWithout(const storage::Configuration& configuration, bool toolchain,
                          bool selector);

@@ -1,12 +1,13 @@
 #include "server/tracking/regressions.h"
 
 #include <map>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "proto/status.h"
 #include "server/tracking/causes.h"
 #include "server/tracking/comparison.h"
-#include "server/tracking/gate.h"
+#include "server/tracking/symptom.h"
 #include "storage/regressions.h"
 
 namespace lanewise {
@@ -19,70 +20,35 @@ std::string Subject(const v1::Regression& regression) {
   return regression.function().SerializeAsString() + regression.check();
 }
 
-// Tells, for any run, whether a regression is in it.
-class Symptom {
- public:
-  Symptom(storage::Connection& db, storage::ProjectId project, const RegressionRecord& record)
-      : db_(db), record_(record), gate_(storage::GetPolicy(db, record.regression.bad_run())) {
-    const v1::FunctionId& id = record.regression.function();
-    for (storage::Sighting& sighting :
-         storage::FunctionSightings(db, project, id.module(), id.function())) {
-      // A module that failed early has no configuration of its own, so any stands for it.
-      if (id.function().empty() || sighting.configuration.gpu.empty() ||
-          sighting.configuration.label == id.configuration()) {
-        auto [entry, added] = sightings_.try_emplace(sighting.run, sighting);
-        if (!added && sighting.module_failed) entry->second = std::move(sighting);
-      }
-    }
-  }
+// The commit of its bad run.
+const std::string& BadCommit(const v1::Regression& regression) {
+  return regression.merge_commit().empty() ? regression.first_bad_commit()
+                                           : regression.merge_commit();
+}
 
-  // None if the run cannot tell. `like` is a run that has the regression's configuration.
-  std::optional<bool> In(const Run& run, const Run* like) {
-    const v1::Regression& regression = record_.regression;
-    auto found = sightings_.find(run.id);
-    if (found == sightings_.end()) {
-      // The module has gone, unless this run is for other GPUs.
-      const bool comparable =
-          like == nullptr || std::ranges::includes(run.configurations, like->configurations);
-      return comparable ? std::optional(false) : std::nullopt;
+std::string SubjectAndCommit(const v1::Regression& regression) {
+  const std::string& commit = BadCommit(regression);
+  return absl::StrCat(Subject(regression), " ", commit, " ",
+                      commit.empty() ? regression.bad_run() : 0);
+}
+
+// Gives those that were found again their ids and notes, and takes them out of `outdated`. One may
+// have moved to another commit.
+void Inherit(std::vector<RegressionRecord>& outdated, std::span<RegressionRecord> found) {
+  for (auto key : {SubjectAndCommit, Subject}) {
+    std::multimap<std::string, v1::Regression*> heirs;
+    for (RegressionRecord& record : found) {
+      if (record.regression.id() == 0) heirs.emplace(key(record.regression), &record.regression);
     }
-    const storage::Sighting& sighting = found->second;
-    const bool is_broken = sighting.module_failed && sighting.nothing_compiled;
-    if (regression.function().function().empty()) {
-      // Some of its functions may have failed before it broke.
-      auto good = sightings_.find(regression.good_run());
-      return good != sightings_.end() && good->second.module_failed ? is_broken
-                                                                    : sighting.module_failed;
-    }
-    if (sighting.result == 0) return is_broken ? std::nullopt : std::optional(false);
-    if (auto bad = sightings_.find(regression.bad_run());
-        bad != sightings_.end() && bad->second.result == sighting.result) {
+    std::erase_if(outdated, [&](const RegressionRecord& record) {
+      const auto heir = heirs.extract(key(record.regression));
+      if (heir.empty()) return false;
+      heir.mapped()->set_id(record.regression.id());
+      heir.mapped()->set_note(record.regression.note());
       return true;
-    }
-    v1::FunctionResult now = storage::LoadSummary(db_, sighting.result);
-    if (now.has_error() && regression.check() != kNewFailure) return std::nullopt;
-    now.set_reached(true);
-    now.set_demangled_name(regression.demangled_name());
-    const v1::Metrics& good = record_.good.metrics();
-    const bool lost = now.metrics().scalar_loads() < good.scalar_loads() &&
-                      now.metrics().vector_loads() > good.vector_loads();
-    const std::vector<v1::Violation> violations =
-        gate_.Judge(regression.function(), record_.good.has_metrics() ? &record_.good : nullptr,
-                    now, lost ? good.scalar_loads() - now.metrics().scalar_loads() : 0);
-    return std::ranges::count(violations, regression.check(), &v1::Violation::check) != 0;
+    });
   }
-
-  storage::FunctionResultId ResultIn(storage::RunId run) const {
-    auto found = sightings_.find(run);
-    return found == sightings_.end() ? 0 : found->second.result;
-  }
-
- private:
-  storage::Connection& db_;
-  const RegressionRecord& record_;
-  const Gate gate_;
-  absl::flat_hash_map<storage::RunId, storage::Sighting> sightings_;
-};
+}
 
 class Tracker {
  public:
@@ -106,35 +72,42 @@ class Tracker {
 
   absl::Status Update() {
     if (news_.empty()) return absl::OkStatus();
-    std::vector<RegressionRecord> records = storage::ListRegressions(db_, timeline_.project().id);
-    std::multimap<std::string, RegressionRecord> outdated;
-    std::erase_if(records, [&](const RegressionRecord& record) {
-      if (!IsOutdated(record.regression.bad_run())) return false;
-      storage::DeleteRegression(db_, record.regression.id());
-      outdated.emplace(Subject(record.regression), record);
-      return true;
-    });
-    const size_t old_records = records.size();
+    std::vector<RegressionRecord> standing;
+    std::vector<RegressionRecord> outdated;
+    std::set<std::string> recorded;
+    for (RegressionRecord& record : storage::ListRegressions(db_, timeline_.project().id)) {
+      const v1::Regression& regression = record.regression;
+      const bool stands = !IsOutdated(regression.bad_run(), BadCommit(regression));
+      if (stands) recorded.insert(SubjectAndCommit(regression));
+      (stands ? standing : outdated).push_back(std::move(record));
+    }
+    std::vector<RegressionRecord> found;
     for (const Run* run : news_) {
       const Run* before = Before(*run);
       storage::MarkTracked(db_, run->id, IdOf(before));
-      if (before != nullptr) RETURN_IF_ERROR(FindRegressions(*before, *run, records));
+      if (before != nullptr) RETURN_IF_ERROR(FindRegressions(*before, *run, found));
     }
-    for (size_t i = 0; i < records.size(); ++i) {
-      v1::Regression& regression = records[i].regression;
-      const bool is_new = i >= old_records;
-      if (auto earlier = outdated.find(Subject(regression)); is_new && earlier != outdated.end()) {
-        regression.set_id(earlier->second.regression.id());
-        regression.set_note(earlier->second.regression.note());
-        outdated.erase(earlier);
+    // Two runs of a commit may have a configuration in common.
+    std::erase_if(found, [&](const RegressionRecord& record) {
+      return !recorded.insert(SubjectAndCommit(record.regression)).second;
+    });
+    Inherit(outdated, found);
+    for (RegressionRecord& record : outdated) {
+      // No one should have to write a note again, and a step cannot be repeated from a deleted run.
+      if (!record.regression.note().empty() ||
+          timeline_.Find(record.regression.good_run()) == nullptr) {
+        standing.push_back(std::move(record));
+      } else {
+        storage::DeleteRegression(db_, record.regression.id());
       }
-      if (Follow(records[i], is_new) || is_new)
-        storage::PutRegression(db_, timeline_.project().id, records[i]);
     }
-    // Its run may come back, and no one should have to write the note again.
-    for (const auto& [subject, record] : outdated) {
-      if (!record.regression.note().empty())
+    for (RegressionRecord& record : standing) {
+      if (Follow(record, /*is_new=*/false))
         storage::PutRegression(db_, timeline_.project().id, record);
+    }
+    for (RegressionRecord& record : found) {
+      Follow(record, /*is_new=*/true);
+      storage::PutRegression(db_, timeline_.project().id, record);
     }
     return absl::OkStatus();
   }
@@ -152,13 +125,19 @@ class Tracker {
     return nullptr;
   }
 
-  // Its step is to be compared again, or a newer run of its commit has taken its place.
-  bool IsOutdated(storage::RunId id) const {
-    const Run* old = timeline_.Find(id);
-    return old != nullptr && std::ranges::any_of(news_, [&](const Run* run) {
-             return run == old || (!places_.contains(id) && places_.contains(run->id) &&
-                                   run->commit == old->commit);
-           });
+  // The run's step is to be compared again, or another run of its commit has taken its place.
+  bool IsOutdated(storage::RunId id, const std::string& commit) const {
+    return std::ranges::any_of(news_, [&](const Run* run) {
+      return run->id == id || (!places_.contains(id) && places_.contains(run->id) &&
+                               !commit.empty() && run->commit == commit);
+    });
+  }
+
+  // Where a commit's runs start in `line_`. One whose runs have been deleted was before them all.
+  size_t PlaceOf(storage::RunId id, const std::string& commit) const {
+    if (commit.empty()) return places_.contains(id) ? places_.at(id) : 0;
+    auto found = std::ranges::find(line_, commit, &Run::commit);
+    return found == line_.end() ? 0 : found - line_.begin();
   }
 
   absl::Status FindRegressions(const Run& good, const Run& bad,
@@ -174,11 +153,11 @@ class Tracker {
       *regression.mutable_function() = change.id_before();
       if (change.kind() == v1::FunctionChange::KIND_CHANGED) {
         record.good = storage::LoadSummary(
-            db_, Symptom(db_, timeline_.project().id, record).ResultIn(good.id));
+            db_, Symptom(db_, timeline_, record).ResultIn(change.run_before()));
       }
       *regression.mutable_function() = change.id();
       regression.set_demangled_name(change.demangled_name());
-      regression.set_good_run(good.id);
+      regression.set_good_run(change.has_id_before() ? change.run_before() : good.id);
       regression.set_bad_run(bad.id);
       regression.set_first_bad_commit(bad.commit);
       regression.set_last_good_commit(good.commit);
@@ -199,23 +178,24 @@ class Tracker {
     const Run* bad = timeline_.Find(regression.bad_run());
     std::optional<Symptom> symptom;
     auto is_in = [&](const Run& run) {
-      if (!symptom) symptom.emplace(db_, timeline_.project().id, record);
-      return symptom->In(run, bad);
+      if (!symptom) symptom.emplace(db_, timeline_, record);
+      return symptom->In(run);
     };
-    const bool reopened = record.fixed_run && IsOutdated(*record.fixed_run);
-    if (reopened) {
+    const size_t start = places_.contains(regression.bad_run())
+                             ? places_.at(regression.bad_run()) + 1
+                             : PlaceOf(regression.bad_run(), BadCommit(regression));
+    size_t end =
+        record.fixed_run ? PlaceOf(*record.fixed_run, regression.fixed_commit()) : line_.size();
+    const size_t unseen = is_new ? 0 : end;  // From here on, even runs that are not news.
+    bool changed = record.fixed_run && IsOutdated(*record.fixed_run, regression.fixed_commit());
+    if (changed) {
       record.fixed_run.reset();
       regression.clear_fixed_commit();
+      end = line_.size();
     }
-    bool changed = reopened;
-
-    // A run that has been deleted was before those that are left.
-    auto place = [&](storage::RunId id) { return places_.contains(id) ? places_.at(id) + 1 : 0; };
-    const size_t end = record.fixed_run ? place(*record.fixed_run) : line_.size() + 1;
-    for (size_t i = place(regression.bad_run()); i + 1 < end; ++i) {
-      const bool is_unseen = is_new || std::ranges::binary_search(news_, line_[i]) ||
-                             (reopened && places_.contains(regression.bad_run()));
-      if (is_unseen && is_in(*line_[i]) == false) {
+    for (size_t i = start; i < end; ++i) {
+      if ((i >= unseen || std::ranges::binary_search(news_, line_[i])) &&
+          is_in(*line_[i]) == false) {
         record.fixed_run = line_[i]->id;
         regression.set_fixed_commit(line_[i]->commit);
         changed = true;

@@ -2,24 +2,20 @@
 
 #include <algorithm>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "proto/status.h"
 
 namespace lanewise {
-namespace {
-
-constexpr size_t kShortestCommit = 4;
-
-}  // namespace
 
 Timeline Timeline::Load(storage::Connection& db, const storage::Project& project) {
-  return {project, storage::ListRunNodes(db, project.id), storage::ListCommits(db, project.id)};
+  return {project, storage::ListRunNodes(db, project.id), storage::ListCommits(db, project.id),
+          storage::ListConfigurations(db, project.id)};
 }
 
 Timeline::Timeline(storage::Project project, std::vector<Run> runs,
-                   const std::vector<storage::CommitNode>& commits)
-    : project_(std::move(project)), runs_(std::move(runs)) {
+                   const std::vector<storage::CommitNode>& commits, Configurations configurations)
+    : project_(std::move(project)),
+      runs_(std::move(runs)),
+      configurations_(std::move(configurations)) {
   for (const storage::CommitNode& commit : commits) {
     std::vector<Node> parents;
     parents.reserve(commit.parents.size());
@@ -31,12 +27,9 @@ Timeline::Timeline(storage::Project project, std::vector<Run> runs,
     run_nodes_.push_back(NodeFor(runs_[i].commit));
     commits_[run_nodes_.back()].runs.push_back(i);
   }
-  // What someone tries at their desk must not become the team's baseline.
   for (Commit& commit : commits_) {
-    std::ranges::sort(commit.runs, {}, [&](size_t i) {
-      const Run& run = runs_[i];
-      return std::tuple(run.branch == project_.main_branch, run.from_ci, run.arrival, i);
-    });
+    std::ranges::sort(commit.runs, {},
+                      [&](size_t i) { return std::tuple(Rank(runs_[i]), runs_[i].arrival, i); });
   }
 }
 
@@ -55,42 +48,21 @@ const Timeline::Run* Timeline::Find(storage::RunId id) const {
   return found != runs_.end() && found->id == id ? &*found : nullptr;
 }
 
-absl::StatusOr<const Timeline::Run*> Timeline::Resolve(const std::string& name) const {
-  if (runs_.empty()) return absl::NotFoundError("the project has no runs");
-  if (name.empty()) {
-    const Run* head = Head(project_.main_branch);
-    return head != nullptr ? head : &runs_.back();
-  }
-  // An abbreviated commit can be all digits, but has more of them than a run's id.
-  storage::RunId id = 0;
-  if (!name.starts_with('0') && absl::SimpleAtoi(name, &id) && Find(id) != nullptr) return Find(id);
-  if (const Run* head = Head(name)) return head;
-  std::optional<Node> commit;
-  for (const Run& run : runs_) {
-    if (run.commit == name) return BestRun(NodeOf(run));
-    if (name.size() < kShortestCommit || !run.commit.starts_with(name)) continue;
-    if (commit && *commit != NodeOf(run)) {
-      return absl::InvalidArgumentError(absl::StrFormat("several commits start with %s", name));
-    }
-    commit = NodeOf(run);
-  }
-  if (commit) return BestRun(*commit);
-  return absl::NotFoundError(absl::StrFormat(
-      "no run has the id, branch or commit \"%s\": `lanewise runs` lists them", name));
-}
-
-absl::StatusOr<const Timeline::Run*> Timeline::ResolveComplete(const std::string& name) const {
-  ASSIGN_OR_RETURN(const Run* run, Resolve(name));
-  if (run->complete || !(name.empty() || Head(name) == run)) return run;
-  const std::vector<const Run*> line = Line(*run);
-  return line.empty() ? run : line.front();
+std::vector<const Timeline::Run*> Timeline::RunsOfCommit(const Run& run) const {
+  const std::vector<size_t>& indexes = commits_[NodeOf(run)].runs;
+  std::vector<const Run*> runs;
+  for (size_t i = indexes.size(); i-- > 0;) runs.push_back(&runs_[indexes[i]]);
+  return runs;
 }
 
 const Timeline::Run* Timeline::Head(const std::string& branch) const {
   const std::optional<Node> newest = Newest(branch);
   if (!newest) return nullptr;
   for (Node node : FirstParents(*newest)) {
-    if (!commits_[node].runs.empty()) return BestRun(node, branch);
+    if (commits_[node].runs.empty()) continue;
+    return std::ranges::max(
+        RunsOfCommit(runs_[commits_[node].runs.front()]), {},
+        [&](const Run* run) { return std::pair(run->branch == branch, run->complete); });
   }
   // The main branch has moved on, past a gap in the graph.
   auto latest = std::find_if(runs_.rbegin(), runs_.rend(),
@@ -111,12 +83,7 @@ std::vector<const Timeline::Run*> Timeline::Line(const Run& last) const {
       const size_t first = node == NodeOf(last) ? 0 : line.size();
       for (size_t i = commits_[node].runs.size(); i-- > 0;) {
         const Run& run = runs_[commits_[node].runs[i]];
-        const bool is_stranger = !run.branch.empty() && run.branch != last.branch;
-        auto hides = [&](const Run* other) {
-          return other->configurations == run.configurations ||
-                 (is_stranger && other->branch == project_.main_branch &&
-                  run.branch != other->branch);
-        };
+        auto hides = [&](const Run* other) { return StandsInFor(*other, run); };
         if (run.complete && std::none_of(line.begin() + first, line.end(), hides))
           line.push_back(&run);
         oldest = &run;
@@ -256,12 +223,14 @@ std::optional<Timeline::Node> Timeline::Newest(const std::string& branch) const 
   return newest == tips.rend() ? std::nullopt : std::optional(*newest);
 }
 
-const Timeline::Run* Timeline::BestRun(Node node, const std::string& branch) const {
-  return &runs_[std::ranges::max(commits_[node].runs, {}, [&](size_t i) {
-    const Run& run = runs_[i];
-    const bool on_branch = !branch.empty() && run.branch == branch;
-    return std::tuple(on_branch, run.complete, on_branch && run.from_ci, run.arrival, i);
-  })];
+std::pair<bool, bool> Timeline::Rank(const Run& run) const {
+  return {run.branch == project_.main_branch, !run.ci_url.empty()};
+}
+
+// The jobs of a matrix have a run each, and they all count.
+bool Timeline::StandsInFor(const Run& better, const Run& run) const {
+  if (Rank(better) > Rank(run)) return ShareConfiguration(better, run);
+  return std::ranges::includes(better.configurations, run.configurations);
 }
 
 // The commit's best complete run that has a configuration of `like`, or of any if that is null.

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/status/statusor.h"
 #include "storage/catalog.h"
 
 namespace lanewise {
@@ -20,25 +19,25 @@ namespace lanewise {
 class Timeline {
  public:
   using Run = storage::RunNode;
+  using Configurations = std::map<int64_t, storage::Configuration>;
 
   static Timeline Load(storage::Connection& db, const storage::Project& project);
   Timeline(storage::Project project, std::vector<Run> runs,
-           const std::vector<storage::CommitNode>& commits);
+           const std::vector<storage::CommitNode>& commits, Configurations configurations = {});
 
   const storage::Project& project() const { return project_; }
   const std::vector<Run>& runs() const { return runs_; }
+  const Configurations& configurations() const { return configurations_; }
   const Run* Find(storage::RunId id) const;
 
-  // Reads a `RunRef.name`. Fails with NOT_FOUND.
-  absl::StatusOr<const Run*> Resolve(const std::string& name) const;
-  // The same, but a branch whose run is not complete means its latest that is, if it has one.
-  absl::StatusOr<const Run*> ResolveComplete(const std::string& name) const;
+  // All the runs of its commit, the best first: those on the main branch, then those from CI, then
+  // the one sent last. So what someone tries at their desk does not become the team's baseline.
+  std::vector<const Run*> RunsOfCommit(const Run& run) const;
   // The run of the branch's newest commit that has one, or null.
   const Run* Head(const std::string& branch) const;
 
   // `last`, if it is complete, and the complete runs along its first parents; the latest first. Of
-  // a commit's runs with the same configurations, only the best counts. One on the main branch
-  // also hides those of other branches than that of `last`.
+  // a commit's runs, those are left out that a better one stands in for.
   std::vector<const Run*> Line(const Run& last) const;
 
   struct Baseline {
@@ -60,8 +59,7 @@ class Timeline {
   struct Commit {
     bool known = false;  // Whether its parents are.
     std::vector<Node> parents;
-    // The best last: that on the main branch, then that from CI, then the one sent last.
-    std::vector<size_t> runs;
+    std::vector<size_t> runs;  // The best last.
   };
 
   Node NodeFor(const std::string& id);
@@ -70,7 +68,8 @@ class Timeline {
   std::vector<Node> FirstParents(Node from) const;
   std::vector<Node> Tips(const std::string& branch) const;
   std::optional<Node> Newest(const std::string& branch) const;
-  const Run* BestRun(Node node, const std::string& branch = "") const;
+  std::pair<bool, bool> Rank(const Run& run) const;
+  bool StandsInFor(const Run& better, const Run& run) const;
   const Run* CompleteRun(Node node, const Run* like) const;
   std::vector<Node> Nearest(std::span<const Node> from,
                             const std::function<bool(Node)>& wanted) const;
@@ -79,6 +78,7 @@ class Timeline {
 
   storage::Project project_;
   std::vector<Run> runs_;
+  Configurations configurations_;
   std::vector<Node> run_nodes_;
   std::vector<Commit> commits_;
   absl::flat_hash_map<std::string, Node> nodes_;

@@ -62,13 +62,14 @@ def test_a_walk_takes_ir_files_only():
     assert "has no .ll" in run("analyze", "empty", status=2).stdout
 
 
-def test_a_walk_follows_a_link_to_another_directory_once():
+def test_a_walk_follows_links_but_not_cycles():
     for name in ("d/real/a.ll", "far/b.ll", "unasked.ll"):
         write(name, BLUR.read_text())
     for link, target in (("d/alias", "real"), ("d/out", "../far"), ("d/out2", "../far"),
                          ("d/up", ".."), ("far/back", "../d"), ("far/itself", ".")):
         Path(link).symlink_to(target)
-    assert [module["name"] for module in report("d")["modules"]] == ["d/out/b.ll", "d/real/a.ll"]
+    assert [module["name"] for module in report("d")["modules"]] == [
+        "d/alias/a.ll", "d/out/b.ll", "d/out2/b.ll", "d/real/a.ll"]
 
 
 def test_standard_input():

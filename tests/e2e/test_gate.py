@@ -241,6 +241,17 @@ def test_a_function_goes_by_its_short_name_everywhere(symbol):
     assert row["id"]["function"] == symbol
 
 
+@pytest.mark.parametrize("pattern, status", [("test_*", 1), ("test_traits", 1), ("gemm", 0),
+                                             ("test_traits<*>::*", 0), ("lib::*", 0)])
+def test_a_rule_is_for_an_inner_scope_only_if_it_names_one(pattern, status):
+    name = "_ZNK3lib11test_traitsIiE4gemmEv"  # lib::test_traits<int>::gemm() const
+    write("lanewise.toml", f'''[[gate.rules]]
+        check = "occupancy"
+        function = "{pattern}"
+        ignore = true''')
+    diff(TRIPLE + registers(name, 10), TRIPLE + registers(name, 100), status=status)
+
+
 @pytest.mark.parametrize("toml, expected", [
     ('[[gate.rules]]\ncheck = "ocupancy"', "ocupancy"),
     ('\n[gate]\nrulez = []', 'line 3: there is no key "rulez"'),

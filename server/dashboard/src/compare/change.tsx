@@ -95,7 +95,7 @@ export function ChangeDetails({ request, comparison, change }: Props) {
   const hasAfter = isFunction && change.kind !== Kind.REMOVED;
   const after = (more?: Params) => functionHref(project, comparison.after?.id, change.id, more);
   const before = (more?: Params) =>
-    functionHref(project, comparison.before?.id, change.idBefore, more);
+    functionHref(project, change.runBefore, change.idBefore, more);
   const finding = (side: typeof after) => (each: Finding, index: number) => (
     <li key={index}>
       <Badge tone={side === after ? "warn" : "good"}>{each.rule}</Badge>{" "}
