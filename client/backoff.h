@@ -26,6 +26,15 @@ class Backoff {
     return !stopped.WaitForNotificationWithTimeout(pause);
   }
 
+  // The same, and then until the server is there.
+  bool WaitFor(const Endpoint& server) {
+    if (!Wait()) return false;
+    while (!server.AwaitServer()) {
+      if (stop_.stop_requested() || absl::Now() > end_) return false;
+    }
+    return true;
+  }
+
  private:
   std::stop_token stop_;
   absl::Time end_;

@@ -69,7 +69,8 @@ class RunReader {
       if (events_ != events) for_room = Backoff(options_, options_.wait_for_room);
       const bool is_full = absl::IsResourceExhausted(status);
       if (events_ != events || is_full) for_server = Backoff(options_, options_.wait_for_server);
-      if (!(is_full ? for_room.Wait() : absl::IsUnavailable(status) && for_server.Wait()))
+      if (!(is_full ? for_room.Wait()
+                    : absl::IsUnavailable(status) && for_server.WaitFor(endpoint_)))
         return status;
     }
   }

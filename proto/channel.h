@@ -34,9 +34,17 @@ struct Endpoint {
   // Adds the token to a call.
   void Authorize(grpc::ClientContext& context) const;
 
+  // Waits a moment for a server that is away, and returns whether it is there. gRPC connects only
+  // while someone waits, so a caller that sleeps between tries finds the server many seconds late.
+  bool AwaitServer() const;
+
   std::shared_ptr<grpc::Channel> channel;
   std::string token;
+  std::string address;  // Empty unless `Connect` made it.
 };
+
+// Adds the address, and the likely cause, to UNAVAILABLE.
+absl::Status ExplainUnreachable(const std::string& address, const absl::Status& status);
 
 // Reads a PEM file that has a block of that kind, such as "CERTIFICATE".
 absl::StatusOr<std::string> ReadPem(const std::filesystem::path& file, const std::string& kind);

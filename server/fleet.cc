@@ -1,5 +1,6 @@
 #include "server/fleet.h"
 
+#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "proto/log.h"
 
@@ -29,7 +30,9 @@ std::vector<Fleet::Worker> Fleet::Live() {
            : live.push_back(entry.second);
     return silent;
   });
-  std::ranges::sort(live, std::greater(), &Worker::joined);
+  std::ranges::sort(live, std::greater(), [](const Worker& worker) {
+    return std::pair(worker.last.problem().empty(), worker.joined);
+  });
   return live;
 }
 
@@ -52,15 +55,25 @@ bool Fleet::Serves(const std::string& fingerprint) {
                                [&](const auto& entry) { return entry.second == fingerprint; });
   };
   return (local_engines_ > 0 && has_it(UsableFingerprints(local_))) ||
-         std::ranges::any_of(
-             Live(), [&](const Worker& worker) { return has_it(worker.last.fingerprints()); });
+         std::ranges::any_of(Live(), [&](const Worker& worker) {
+           return worker.last.problem().empty() && has_it(worker.last.fingerprints());
+         });
+}
+
+std::string Fleet::WhyUnserved(const std::string& toolchain) {
+  for (const Worker& worker : Live()) {
+    if (worker.last.problem().empty() || !worker.last.fingerprints().contains(toolchain)) continue;
+    return absl::StrFormat("the worker %s has the toolchain %s, but takes no tasks: %s",
+                           worker.last.name(), toolchain, worker.last.problem());
+  }
+  return "no worker has the toolchain " + toolchain;
 }
 
 int Fleet::Engines() {
   absl::MutexLock lock(&mutex_);
   int engines = local_engines_;
   for (const auto& [id, worker] : workers_)
-    engines += worker.last.draining() ? 0 : worker.last.engines();
+    engines += worker.last.draining() || !worker.last.problem().empty() ? 0 : worker.last.engines();
   return engines;
 }
 
@@ -93,6 +106,7 @@ void Fleet::Describe(v1::Status& status) {
     std::ranges::sort(*entry.mutable_toolchains());
     entry.set_started_at(absl::ToUnixSeconds(worker.joined));
     entry.set_draining(worker.last.draining());
+    entry.set_problem(worker.last.problem());
   }
 }
 

@@ -24,10 +24,12 @@ class Fleet {
   void Heard(const engine::HeartbeatRequest& heartbeat);
 
   // The build of a toolchain that new work is for: the server's own if it has engines, or else that
-  // of the worker that joined last. With no worker, the server's own is the best guess.
+  // of the worker that joined last, preferring one that has no problem. With no worker, the
+  // server's own is the best guess.
   absl::StatusOr<Toolchain> Resolve(const std::string& name);
-  // Whether some engine has that build, by whatever name.
+  // Whether some engine can take tasks for that build, by whatever name.
   bool Serves(const std::string& fingerprint);
+  std::string WhyUnserved(const std::string& toolchain);
   int Engines();
 
   v1::ListToolchainsResponse ListToolchains();
@@ -41,7 +43,7 @@ class Fleet {
     absl::Time heard;
   };
 
-  // Forgets the silent, and gives the others, the last to join first.
+  // Forgets the silent, and gives the others: those with no problem, and the last to join, first.
   std::vector<Worker> Live();
 
   const Toolchains& local_;

@@ -63,7 +63,7 @@ absl::StatusOr<storage::RunId> Scheduler::Start(const v1::Batch& batch,
   stuck_runs_.erase(run);
   Log(Level::kInfo, "run_accepted",
       {{"run", run},
-       {"project", batch.project()},
+       {"project", storage::IsScratch(batch.project()) ? "" : batch.project()},
        {"modules", batch.modules_size()},
        {"to_compile", std::ssize(pending)}});
   if (pending.empty()) on_run_done_(batch.project());
@@ -148,7 +148,7 @@ absl::StatusOr<v1::CompileResponse> Scheduler::Emit(const v1::CompileRequest& re
     if (fleet_.Serves(job->fingerprint)) {
       give_up = absl::Now() + kEmitPatience;
     } else if (absl::Now() > give_up) {
-      return absl::FailedPreconditionError("no worker has the toolchain " + name);
+      return absl::FailedPreconditionError(fleet_.WhyUnserved(name));
     } else if (auto build = fleet_.Resolve(name);
                build.ok() && build->fingerprint != job->fingerprint) {
       Drop(job);
@@ -218,10 +218,9 @@ std::string Scheduler::WaitingFor(storage::RunId run) {
   absl::MutexLock lock(&mutex_);
   if (auto stuck = stuck_runs_.find(run); stuck != stuck_runs_.end())
     return std::string(stuck->second.first.message());
-  if (auto unserved = unserved_runs_.find(run); unserved != unserved_runs_.end()) {
-    return "no worker has the toolchain " + unserved->second;
-  }
-  return queue_problem_;
+  auto unserved = unserved_runs_.find(run);
+  if (!queue_problem_.empty() || unserved == unserved_runs_.end()) return queue_problem_;
+  return fleet_.WhyUnserved(unserved->second);
 }
 
 void Scheduler::Describe(v1::Status& status) {

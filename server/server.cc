@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <thread>
@@ -64,6 +65,17 @@ absl::Status LockForServing(const std::filesystem::path& database, FileDescripto
   if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return absl::OkStatus();
   return absl::FailedPreconditionError(absl::StrFormat(
       "another server is serving %s: stop it, or choose another --db", database.string()));
+}
+
+// Results and revocations would go to different files.
+absl::Status CheckNotMoved(const std::filesystem::path& database, const FileDescriptor& lock) {
+  struct stat opened{};
+  struct stat named{};
+  if (fstat(lock.get(), &opened) != 0) return absl::OkStatus();
+  const bool is_there = stat(database.c_str(), &named) == 0;
+  if (is_there ? named.st_ino == opened.st_ino : errno != ENOENT) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "the database %s was moved or replaced while the server had it open", database.string()));
 }
 
 // Takes the HTTP port, and settles the dashboard's URL.
@@ -198,8 +210,12 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
     listen->port = port;
     parts->grpc->GetHealthCheckService()->SetServingStatus(v1::Lanewise::service_full_name(), true);
     parts->tending = std::jthread([&running = *parts] {
-      while (!running.stopping.WaitForNotificationWithTimeout(kTendingTime))
+      const ServerOptions& given = running.options;
+      while (!running.stopping.WaitForNotificationWithTimeout(kTendingTime)) {
+        const absl::Status in_place = CheckNotMoved(given.database, running.lock);
+        if (!in_place.ok() && given.on_failure) return given.on_failure(in_place);
         running.scheduler.Tend();
+      }
     });
   }
   std::unique_ptr<Server> server(new Server(std::move(parts)));

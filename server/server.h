@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -43,6 +44,8 @@ struct ServerOptions {
   // Whether to finish the runs that the database has as unfinished, and to leave its own so when
   // it stops. Otherwise stopping cancels them.
   bool resume = false;
+  // Hears, on another thread, that a listening server must be stopped.
+  std::function<void(const absl::Status&)> on_failure;
   int engines = 1;
   v1::Limits limits = DefaultLimits();
   size_t max_queued_modules = 100'000;

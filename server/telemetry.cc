@@ -111,9 +111,14 @@ std::string Telemetry::Text(const v1::Status& status, uint64_t database_bytes) c
     prometheus::BuildCounter().Name(name).Help(help).Register(now).Add({}).Increment(value);
   };
   double engines = 0;
-  for (const v1::Status::Worker& worker : status.workers()) engines += worker.engines();
-  gauge("lanewise_workers", "Workers, with the server itself if it has engines.",
-        status.workers_size());
+  double workers = 0;
+  for (const v1::Status::Worker& worker : status.workers()) {
+    if (!worker.problem().empty()) continue;
+    ++workers;
+    engines += worker.engines();
+  }
+  gauge("lanewise_workers",
+        "Workers that reach the queue, with the server itself if it has engines.", workers);
   gauge("lanewise_engines", "Tasks that all workers can run at once.", engines);
   gauge("lanewise_queued_modules", "Modules that are not finished.", status.queued_modules());
   gauge("lanewise_waiting_tasks", "Tasks that no worker has taken.",

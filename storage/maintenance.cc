@@ -109,7 +109,8 @@ absl::Status CopyDatabase(const std::filesystem::path& from, const std::filesyst
   // SQLite would apply a log that another database left behind to this one.
   for (const std::string& name : {to.string(), to.string() + "-wal"}) {
     if (access(name.c_str(), F_OK) == 0)
-      return absl::InvalidArgumentError(name + " exists: move it away first");
+      return absl::InvalidArgumentError(name +
+                                        " exists: stop any server that uses it, and move it away");
   }
   std::string draft = std::filesystem::absolute(to).string() + ".XXXXXX";
   const int fd = mkostemp(draft.data(), O_CLOEXEC);

@@ -3,7 +3,8 @@ lanewise_layer(cli
           compile_flags.cc gate_flags.cc history_commands.cc project_flags.cc service_flags.cc
           session.cc signals.cc status_command.cc submit_command.cc terminal.cc token_command.cc
           why_command.cc
-  USES lanewise_client lanewise_report)
+  USES lanewise_client lanewise_report
+  PRIVATE_USES third_party_re2)
 lanewise_precompile(cli)
 find_path(CLI11_INCLUDE_DIR CLI/CLI.hpp REQUIRED)
 target_include_directories(lanewise_cli SYSTEM PRIVATE ${CLI11_INCLUDE_DIR})

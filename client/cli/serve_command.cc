@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 
 #include "client/cli/commands.h"
@@ -41,15 +43,26 @@ class ServeCommand : public Command {
     options.nats = nats_.ToOptions();
     options.resume = true;
     options.max_queued_modules = max_queued_modules_.value_or(options.max_queued_modules);
+    absl::Status fault;
+    options.on_failure = [&fault](const absl::Status& status) {
+      fault = status;
+      kill(getpid(), SIGTERM);
+    };
     StopOnSignal();
     std::signal(SIGPIPE, SIG_IGN);
-    ASSIGN_OR_RETURN(const std::unique_ptr<Server> server, Server::Start(std::move(options)));
+    ASSIGN_OR_RETURN(std::unique_ptr<Server> server, Server::Start(std::move(options)));
     PrintNotice("lanewise: listening on " + server->address()->ToString());
     PrintNotice("lanewise: dashboard at " + server->options().dashboard_url +
                 (public_url_.empty() ? "" : ", served on " + server->options().http->ToString()));
     EnableLog();
+    if (server->options().engines == 0 && !server->options().nats) {
+      Log(Level::kWarning, "no_engines",
+          {{"error", "with -j 0 and no --nats, nothing is compiled"}});
+    }
     WaitForSignal();
     Log(Level::kInfo, "stopping", {});
+    server.reset();
+    RETURN_IF_ERROR(fault);
     return Exit::kSuccess;
   }
 

@@ -1,5 +1,6 @@
 #include "client/cli/service_flags.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "client/environment.h"
 #include "client/files.h"
@@ -46,6 +47,8 @@ absl::StatusOr<ConnectOptions> RemoteFlags::ToOptions() const {
       token_file.empty() ? Environment("LANEWISE_TOKEN") : ReadFile(token_file);
   if (!token.ok())
     return absl::InvalidArgumentError(absl::StrCat(token_file, ": ", token.status().message()));
+  if (!token_file.empty() && absl::StripAsciiWhitespace(*token).empty())
+    return absl::InvalidArgumentError(token_file + " has no token in it");
   return ConnectOptions{.token = *token,
                         .security = plaintext ? Security::kPlaintext
                                     : tls     ? Security::kTls

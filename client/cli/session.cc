@@ -1,31 +1,11 @@
 #include "client/cli/session.h"
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/time/clock.h"
 #include "client/cli/signals.h"
 #include "client/cli/terminal.h"
 #include "proto/status.h"
 
 namespace lanewise {
-namespace {
-
-// gRPC tells the ways in which the two ends can disagree on TLS only by their symptoms.
-std::string TlsHint(absl::string_view symptom) {
-  for (auto [words, hint] :
-       {std::pair("certificate verify failed",
-                  "pass --tls-ca with the certificate that signed the server's"),
-        {"is not in peer certificate", "use a name that the server's certificate has"},
-        {"wrong version number", "if the server has no TLS, pass --plaintext"},
-        {"Socket closed", "if the server has TLS, pass --tls-ca FILE or --tls"},
-        {"Connection reset", "if the server has TLS, pass --tls-ca FILE or --tls"}}) {
-    if (absl::StrContains(symptom, words)) return absl::StrCat(" (", hint, ")");
-  }
-  return "";
-}
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Session>> Session::Open(const ServiceFlags& flags) {
   const LocalServiceFlags& local = flags.local;
@@ -83,12 +63,6 @@ absl::StatusOr<v1::Run> Session::Wait(
 void Session::Abandon(const v1::Run& run) const {
   if (embedded_ == nullptr && !run.project().empty()) return;
   client().Cancel(run.id(), {.deadline = absl::Now() + absl::Seconds(5)}).IgnoreError();
-}
-
-absl::Status Session::Explain(const absl::Status& status) const {
-  if (address_.empty() || !absl::IsUnavailable(status)) return status;
-  return absl::UnavailableError(absl::StrFormat("cannot reach the server at %s: %s%s", address_,
-                                                status.message(), TlsHint(status.message())));
 }
 
 }  // namespace lanewise

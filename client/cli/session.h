@@ -24,7 +24,7 @@ class Session {
   template <typename T>
   absl::StatusOr<T> Checked(absl::StatusOr<T> result) const {
     if (result.ok()) return result;
-    return Explain(result.status());
+    return ExplainUnreachable(address_, result.status());
   }
 
   // Makes a call that takes only a request.
@@ -43,7 +43,6 @@ class Session {
 
  private:
   Session() = default;
-  absl::Status Explain(const absl::Status& status) const;
 
   std::string address_;
   std::shared_ptr<void> embedded_;

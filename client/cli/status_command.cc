@@ -19,7 +19,7 @@ std::string StatusText(const v1::Status& status) {
       status.waiting_batch_tasks());
   if (!status.queue_problem().empty()) text += OneLine(status.queue_problem()) + "\n";
   for (const std::string& name : status.missing_toolchains())
-    text += "no worker has the toolchain " + OneLine(name) + "\n";
+    text += "no worker takes tasks for the toolchain " + OneLine(name) + "\n";
   constexpr Table::Align kRight = Table::Align::kRight;
   Table table(
       {{"worker"}, {"engines", kRight}, {"running", kRight}, {"done", kRight}, {"toolchains"}, {}});
@@ -29,7 +29,7 @@ std::string StatusText(const v1::Status& status) {
                   {std::to_string(worker.running_tasks())},
                   {std::to_string(worker.completed_tasks())},
                   {absl::StrJoin(worker.toolchains(), ", ")},
-                  {worker.draining() ? "draining" : "", Tone::kWarning}});
+                  {worker.draining() ? "draining" : worker.problem(), Tone::kWarning}});
   }
   table.AppendTo(text, StyleFor(stdout));
   return text;

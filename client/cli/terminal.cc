@@ -1,5 +1,6 @@
 #include "client/cli/terminal.h"
 
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -14,6 +15,13 @@ namespace {
 
 bool IsTerminal(std::FILE* stream) {
   return isatty(fileno(stream)) != 0 && Environment("TERM") != "dumb";
+}
+
+// One may have been typed in place of a file or an address, and a CI's log keeps errors.
+std::string WithoutSecrets(std::string text) {
+  RE2::GlobalReplace(&text, "lw_[0-9a-f]{64}", "lw_…");
+  RE2::GlobalReplace(&text, R"(://\S*@)", "://…@");
+  return text;
 }
 
 }  // namespace
@@ -32,7 +40,7 @@ absl::Status Print(std::string_view text) {
 void PrintError(std::string_view message) {
   const Style style = StyleFor(stderr);
   PrintNotice("lanewise: " + style.Paint(Tone::kBad, "error:") + " " +
-              style.Paint(Tone::kPlain, ValidText(message)));
+              style.Paint(Tone::kPlain, WithoutSecrets(ValidText(message))));
 }
 
 void PrintNotice(std::string_view line) { absl::FPrintF(stderr, "%s\n", line); }

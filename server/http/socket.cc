@@ -45,6 +45,10 @@ absl::StatusOr<TlsContext> LoadTls(const std::filesystem::path& certificate,
   if (SSL_CTX_use_certificate_chain_file(context.get(), certificate.c_str()) != 1) {
     return CannotUse("TLS certificate", certificate);
   }
+  if (X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(context.get()))) < 0) {
+    return absl::InvalidArgumentError("the TLS certificate " + certificate.string() +
+                                      " has expired");
+  }
   if (SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) != 1 ||
       SSL_CTX_check_private_key(context.get()) != 1) {
     return CannotUse("certificate's key", key);

@@ -17,6 +17,12 @@ def logged(spawn, *command, **options):
     return process
 
 
+def start_broker(spawn, port, *options):
+    broker = logged(spawn, "/usr/sbin/nats-server", "-a", "127.0.0.1", "-p", port, *options)
+    ready = r"client connections on \S+:(\d+).*Server is ready"
+    return broker, wait_for(lambda: re.search(ready, broker.log.read_text(), re.S))[1]
+
+
 class Cluster:
     def __init__(self, spawn, broker_options=(), scheme="nats", client_options=()):
         self.spawn = spawn
@@ -29,10 +35,8 @@ class Cluster:
     def start_broker(self, wipe=False):
         if wipe:
             shutil.rmtree("jetstream")
-        self.broker = logged(self.spawn, "/usr/sbin/nats-server", "-js", "-sd", "jetstream", "-a",
-                             "127.0.0.1", "-p", self.broker_port, *self.broker_options)
-        ready = r"client connections on \S+:(\d+).*Server is ready"
-        self.broker_port = wait_for(lambda: re.search(ready, self.broker.log.read_text(), re.S))[1]
+        self.broker, self.broker_port = start_broker(self.spawn, self.broker_port, "-js", "-sd",
+                                                     "jetstream", *self.broker_options)
         self.nats = f"{self.scheme}://127.0.0.1:{self.broker_port}"
 
     def start_server(self, *options, database="server.db"):

@@ -14,7 +14,7 @@ from pathlib import Path
 import grpc
 import pytest
 from cluster import Cluster, events, make_certificate
-from conftest import BAD, BLUR, ROOT, report, run
+from conftest import BAD, BLUR, ROOT, report, run, write
 
 READ = {"WatchRun", "Compare", "ListProjects", "ListRuns", "GetRun", "GetFunction", "Query",
         "GetHistory", "ListRegressions", "ListToolchains", "GetStatus", "GetMetrics"}
@@ -204,6 +204,7 @@ def test_tls_for_grpc_http_and_nats(spawn, monkeypatch):
     refused = run("serve", "--listen=127.0.0.1:0", "--nats", cluster.nats, "--nats-ca=stranger.crt",
                   status=3).stderr
     assert "connect to localhost:" in refused and "hush" not in refused
+    assert "self-signed certificate" in refused
 
     cluster.start_server("--tls-cert=tls.crt", "--tls-key=tls.key", "--nats-ca=tls.crt")
     assert cluster.start_worker("--nats-ca=tls.crt").wait(60) == 3, "a submitter is no worker"
@@ -225,6 +226,38 @@ def test_tls_for_grpc_http_and_nats(spawn, monkeypatch):
         headers={"Authorization": f"Bearer {os.environ['LANEWISE_TOKEN']}"})).read().decode()
     assert 'lanewise_calls_total{code="OK",method="Analyze"} 1\n' in metrics
     assert "\nlanewise_workers 1\n" in metrics
+
+
+def test_the_certificate_that_the_docs_make(serve):
+    docs = (ROOT / "docs/service.md").read_text()
+    script = re.search(r"```sh\n(openssl req.*?)```", docs, re.S)[1]
+    subprocess.run(["bash", "-ec", script], check=True, capture_output=True)
+    address = serve("--tls-cert=tls.crt", "--tls-key=tls.key").address
+    run("status", "--server", address.replace("127.0.0.1", "localhost"), "--tls-ca=ca.crt")
+
+    subprocess.run(["openssl", "x509", "-in", "ca.crt", "-key", "tls.key", "-days", "-1",
+                    "-out", "old.crt"], check=True, capture_output=True)
+    assert "old.crt has expired" in run("serve", "--listen=127.0.0.1:0", "--tls-cert=old.crt",
+                                        "--tls-key=tls.key", status=2).stderr
+
+
+def test_token_files_as_people_save_them(serve):
+    secret = token("reader")
+    status = ["status", "--server", serve().address, "--token-file"]
+    run(*status, write("windows", f"\ufeff{secret}\r\n"))
+    assert "empty has no token" in run(*status, write("empty", "\n"), status=2).stderr
+    for slip in ([*status, secret], ["status", "--token", secret],
+                 ["status", f"--server=nats://{secret[3:]}@127.0.0.1:1"]):
+        error = run(*slip, status=2).stderr
+        assert "…" in error and secret[3:] not in error
+
+
+@pytest.mark.parametrize("option", ["--nats-ca", "--nats-creds"])
+def test_a_worker_does_not_wait_for_a_file_that_is_missing(spawn, option):
+    cluster = Cluster(spawn)
+    cluster.start_server()
+    worker = cluster.start_worker(option, "nope")
+    assert worker.wait(60) == 2 and "cannot read nope" in worker.log.read_text()
 
 
 def test_the_python_example(stubs, serve):

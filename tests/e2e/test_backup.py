@@ -24,6 +24,16 @@ def test_a_backup_of_a_busy_server_restores(serve):
     assert len(queues) == 2
 
 
+def test_a_server_stops_if_a_restore_takes_its_databases_place(serve):
+    server = serve()
+    run("backup", "copy.db", "--db=server.db")
+    for file in Path().glob("server.db*"):
+        file.rename(f"old-{file}")
+    run("restore", "copy.db", "--db=server.db")
+    assert server.wait(60) == 3 and "moved or replaced" in server.stderr.read()
+    assert run("check", "--db=server.db").stdout == "ok\n"
+
+
 @pytest.mark.parametrize("damage, expected", [
     ("UPDATE function_details SET detail = substr(detail, 1, 90) || 'x' || substr(detail, 92)",
      "function_details"),

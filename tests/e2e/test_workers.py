@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import sqlite3
@@ -12,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from cluster import Cluster, events, kill
+from cluster import Cluster, events, kill, make_certificate, start_broker
 from conftest import BAD, BLUR, LANEWISE, TRIPLE, engines_of, kernel, report, run, wait_for, write
 
 ENDLESS = [BAD / "endless_multiply.ll", "--mcpu=gfx900"]
@@ -63,6 +64,59 @@ def test_a_run_says_that_no_worker_can_serve_it_until_one_comes(cluster):
 def test_a_compile_that_no_worker_can_serve_fails(cluster):
     error = run("compile", BLUR, "--server", cluster.address, status=3).stderr
     assert "no worker has the toolchain llvm-22" in error
+
+
+@pytest.mark.parametrize("mistake, expected", [
+    ("another broker", "no queue of this server"),
+    ("no JetStream", "no queue of this server"),
+    ("no broker", "cannot connect to nats://127.0.0.1"),
+])
+def test_a_run_says_that_its_worker_cannot_use_the_broker(cluster, mistake, expected):
+    options = [] if mistake == "no JetStream" else ["-js", "-sd", "other"]
+    broker, port = start_broker(cluster.spawn, -1, *options)
+    if mistake == "no broker":
+        kill(broker)
+    right, cluster.nats = cluster.nats, f"nats://127.0.0.1:{port}"
+    worker = cluster.start_worker("--name=astray")
+    wait_for(lambda: expected in "".join(each["problem"] for each in cluster.status()["workers"]))
+    client = cluster.client("analyze", BLUR, "--format=json")
+    assert re.search(f"the worker astray .*{expected}", client.stderr.readline())
+    assert [line["event"] for line in events(worker)] == ["worker_waiting"]
+    cluster.nats = right
+    cluster.start_worker()
+    expect_embedded_results(client, BLUR, 2)
+
+
+def test_all_reconnect_after_the_broker_has_refused_them(spawn):
+    cluster = Cluster(spawn, ["--auth=right"])
+    cluster.nats = cluster.nats.replace("//", "//right@")
+    cluster.start_server()
+    cluster.start_worker()
+    run("compile", BLUR, "--server", cluster.address)
+    kill(cluster.broker)
+    cluster.broker_options = ["--auth=wrong"]
+    cluster.start_broker()
+    wait_for(lambda: "Violation" in cluster.status()["queue_problem"]
+             and "Violation" in cluster.status()["workers"][0]["problem"])
+    kill(cluster.broker)
+    cluster.broker_options = ["--auth=right"]
+    cluster.start_broker()
+    expect_embedded_results(cluster.client("analyze", BLUR, "--format=json"), BLUR, 2)
+
+
+def test_a_client_and_a_worker_wait_for_a_server_with_tls(spawn):
+    make_certificate("tls")
+    tls = ["--tls-cert=tls.crt", "--tls-key=tls.key"]
+    cluster = Cluster(spawn, client_options=["--tls-ca=tls.crt"])
+    cluster.start_server(*tls)
+    client = cluster.client("analyze", BLUR, "--format=json")
+    client.stderr.readline()
+    kill(cluster.server)
+    worker = cluster.start_worker()
+    wait_for(lambda: "cannot reach the server" in worker.log.read_text())
+    time.sleep(2)
+    cluster.start_server(*tls)
+    expect_embedded_results(client, BLUR, 2)
 
 
 def test_a_toolchain_that_only_one_worker_has(cluster, tmp_path):

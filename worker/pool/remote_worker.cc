@@ -12,6 +12,7 @@
 #include "proto/log.h"
 #include "proto/rpc_status.h"
 #include "proto/status.h"
+#include "proto/text.h"
 #include "proto/version.h"
 #include "worker/pool/worker_pool.h"
 
@@ -55,7 +56,8 @@ class RemoteSource : public TaskSource {
   }
 
   // Gives the name of the server's queue.
-  absl::StatusOr<std::string> Beat(bool draining, bool leaving) {
+  absl::StatusOr<std::string> Beat(bool draining, bool leaving,
+                                   const absl::Status& queue = absl::OkStatus()) {
     engine::HeartbeatRequest request;
     request.set_worker(id_);
     request.set_name(options_.name);
@@ -64,6 +66,7 @@ class RemoteSource : public TaskSource {
     request.set_completed_tasks(completed_);
     request.set_draining(draining);
     request.set_leaving(leaving);
+    request.set_problem(ValidText(std::string(queue.message())));
     std::vector<std::string> fingerprints;
     for (const auto& [name, fingerprint] : UsableFingerprints(toolchains_)) {
       (*request.mutable_fingerprints())[name] = fingerprint;
@@ -102,7 +105,8 @@ class RemoteSource : public TaskSource {
     context.set_deadline(absl::ToChronoTime(absl::Now() + limit));
     options_.server.Authorize(context);
     Response response;
-    RETURN_IF_ERROR(FromGrpc((stub_.*method)(&context, request, &response)));
+    RETURN_IF_ERROR(ExplainUnreachable(options_.server.address,
+                                       FromGrpc((stub_.*method)(&context, request, &response))));
     return response;
   }
 
@@ -132,7 +136,8 @@ class RemoteSource : public TaskSource {
 
 bool IsRefusal(const absl::Status& status) {
   return absl::IsUnauthenticated(status) || absl::IsPermissionDenied(status) ||
-         absl::IsFailedPrecondition(status) || absl::IsUnimplemented(status);
+         absl::IsFailedPrecondition(status) || absl::IsUnimplemented(status) ||
+         absl::IsInvalidArgument(status);
 }
 
 }  // namespace
@@ -147,26 +152,36 @@ absl::Status RunRemoteWorker(const RemoteWorkerOptions& options, const Toolchain
   std::optional<WorkerPool> pool;
 
   // The queue's name changes if the server comes back with another database.
-  auto keep_up = [&]() -> absl::Status {
-    ASSIGN_OR_RETURN(const std::string name, source.Beat(/*draining=*/false, /*leaving=*/false));
-    if (name == queue_name) return absl::OkStatus();
-    pool.reset();
-    ASSIGN_OR_RETURN(queue, OpenNatsQueue(options.nats, name, QueueRole::kWorker));
-    queue_name = name;
-    pool.emplace(
-        options.engines, toolchains, [&] { return source.fingerprints(); }, *queue, source);
-    return absl::OkStatus();
+  auto use_queue = [&](const std::string& name) -> absl::Status {
+    if (name != queue_name) {
+      pool.reset();
+      queue_name.clear();
+      ASSIGN_OR_RETURN(queue, OpenNatsQueue(options.nats, name, QueueRole::kWorker));
+      queue_name = name;
+      pool.emplace(
+          options.engines, toolchains, [&] { return source.fingerprints(); }, *queue, source);
+    }
+    return queue->Count().status();
   };
-  std::optional<absl::StatusCode> last;
+  absl::Status link = absl::UnavailableError("it is connecting to the broker");
+  auto keep_up = [&]() -> absl::Status {
+    ASSIGN_OR_RETURN(const std::string name,
+                     source.Beat(/*draining=*/false, /*leaving=*/false, link));
+    const absl::Status earlier = std::exchange(link, use_queue(name));
+    if (link != earlier) source.Beat(/*draining=*/false, /*leaving=*/false, link).IgnoreError();
+    return link;
+  };
+  std::optional<absl::Status> last;
   do {
+    if (last && !last->ok()) options.server.AwaitServer();
     const absl::Status status = keep_up();
     if (IsRefusal(status)) return status;
-    if (std::exchange(last, status.code()) == status.code()) continue;
+    if (std::exchange(last, status) == status) continue;
     status.ok()
         ? Log(Level::kInfo, "worker_ready", {{"engines", options.engines}})
         : Log(Level::kWarning, "worker_waiting", {{"error", std::string(status.message())}});
-  } while (!asked_to_drain.WaitForNotificationWithTimeout(
-      last == absl::StatusCode::kOk ? kHeartbeatTime : kRetryTime));
+  } while (
+      !asked_to_drain.WaitForNotificationWithTimeout(last->ok() ? kHeartbeatTime : kRetryTime));
 
   Log(Level::kInfo, "worker_draining", {});
   absl::Notification drained;

@@ -1,7 +1,5 @@
 #include "worker/queue/nats_queue.h"
 
-#include <nats/nats.h>
-
 #include <mutex>
 #include <set>
 
@@ -11,31 +9,22 @@
 #include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "proto/status.h"
+#include "worker/queue/nats_connection.h"
 
 namespace lanewise {
 namespace {
 
-// A request that is in flight when the broker restarts waits out all of this.
-constexpr int kRequestMilliseconds = 1000;
 // A redelivery wakes no one, so an idle worker asks this often.
 constexpr absl::Duration kLongestPause = absl::Milliseconds(250);
 // Clears what a server leaves behind for good. A ticket that is still needed is pushed again.
 constexpr absl::Duration kMaxAge = absl::Hours(24);
 
-template <typename T, void (*Destroy)(T*)>
-using Owned = std::unique_ptr<T, std::integral_constant<void (*)(T*), Destroy>>;
-
-absl::Status Check(natsStatus status, const char* doing) {
-  if (status == NATS_OK) return absl::OkStatus();
-  // The library's detailed text may quote the URL, with its password.
-  return absl::UnavailableError(
-      absl::StrCat("NATS: cannot ", doing, ": ", natsStatus_GetText(status)));
-}
+using Link = std::shared_ptr<NatsConnection>;
 
 class NatsLease : public Lease {
  public:
-  NatsLease(TaskId task, natsConnection* connection, std::string reply_to, absl::Duration length)
-      : Lease(task), connection_(connection), reply_to_(std::move(reply_to)), length_(length) {}
+  NatsLease(TaskId task, Link link, std::string reply_to, absl::Duration length)
+      : Lease(task), link_(std::move(link)), reply_to_(std::move(reply_to)), length_(length) {}
   ~NatsLease() override { Reply("-NAK"); }
 
   void Extend() override {
@@ -52,10 +41,11 @@ class NatsLease : public Lease {
  private:
   // If it is lost, the ticket comes again and the server says that it is done.
   void Reply(const char* word) {
-    if (!reply_to_.empty()) natsConnection_PublishString(connection_, reply_to_.c_str(), word);
+    if (!reply_to_.empty())
+      natsConnection_PublishString(link_->nats.get(), reply_to_.c_str(), word);
   }
 
-  natsConnection* connection_;
+  Link link_;
   std::string reply_to_;
   absl::Duration length_;
   absl::Time extended_ = absl::Now();
@@ -70,51 +60,12 @@ struct Doorbell {
 
 class NatsQueue : public TaskQueue {
  public:
-  NatsQueue(const std::string& name, absl::Duration lease)
-      : stream_("lanewise_" + name), prefix_("lanewise." + name + "."), lease_(lease) {}
-
-  ~NatsQueue() override {
-    if (connection_ != nullptr)
-      natsConnection_FlushTimeout(connection_.get(), kRequestMilliseconds);
-  }
-
-  absl::Status Connect(const NatsOptions& given) {
-    natsOptions* raw = nullptr;
-    RETURN_IF_ERROR(Check(natsOptions_Create(&raw), "start"));
-    const Owned<natsOptions, natsOptions_Destroy> options(raw);
-    RETURN_IF_ERROR(Check(natsOptions_SetURL(raw, given.url.c_str()), "use the URL"));
-    natsOptions_SetSendAsap(raw, true);
-    // A broker that has stalled must not hold up whoever pushes. The library then connects anew.
-    natsOptions_SetWriteDeadline(raw, kRequestMilliseconds);
-    natsOptions_SetMaxReconnect(raw, -1);
-    natsOptions_SetReconnectWait(raw, 200);
-    natsOptions_SetPingInterval(raw, 5000);
-    natsOptions_SetErrorHandler(
-        raw, [](natsConnection*, natsSubscription*, natsStatus, void*) {}, nullptr);
-    if (given.url.starts_with("tls://") || !given.ca_file.empty()) natsOptions_SetSecure(raw, true);
-    if (!given.ca_file.empty()) {
-      RETURN_IF_ERROR(Check(natsOptions_LoadCATrustedCertificates(raw, given.ca_file.c_str()),
-                            "read the CA file"));
-    }
-    if (!given.credentials.empty()) {
-      RETURN_IF_ERROR(
-          Check(natsOptions_SetUserCredentialsFromFiles(raw, given.credentials.c_str(), nullptr),
-                "read the credentials"));
-    }
-    natsConnection* connection = nullptr;
-    // Credentials come before the last "@".
-    const std::string connect = "connect to " + given.url.substr(given.url.rfind('@') + 1);
-    RETURN_IF_ERROR(Check(natsConnection_Connect(&connection, raw), connect.c_str()));
-    connection_.reset(connection);
-    jsOptions jetstream;
-    jsOptions_Init(&jetstream);
-    jetstream.Wait = kRequestMilliseconds;
-    jsCtx* context = nullptr;
-    RETURN_IF_ERROR(
-        Check(natsConnection_JetStream(&context, connection, &jetstream), "use JetStream"));
-    jetstream_.reset(context);
-    return absl::OkStatus();
-  }
+  NatsQueue(NatsOptions options, const std::string& name, QueueRole role, Link link)
+      : options_(std::move(options)),
+        role_(role),
+        stream_("lanewise_" + name),
+        prefix_("lanewise." + name + "."),
+        link_(std::move(link)) {}
 
   absl::Status MakeStream() {
     const std::string all = prefix_ + ">";
@@ -127,18 +78,18 @@ class NatsQueue : public TaskQueue {
     config.Retention = js_WorkQueuePolicy;
     config.Discard = js_DiscardNew;
     config.MaxAge = absl::ToInt64Nanoseconds(kMaxAge);
-    return Check(js_AddStream(nullptr, jetstream_.get(), &config, nullptr, nullptr),
-                 "make the stream (was nats-server started with -js?)");
+    return NatsStatus(js_AddStream(nullptr, link()->jetstream.get(), &config, nullptr, nullptr),
+                      "make the stream (was nats-server started with -js?)");
   }
 
   absl::Status Empty() {
-    return Check(js_PurgeStream(jetstream_.get(), stream_.c_str(), nullptr, nullptr),
-                 "empty the stream");
+    return NatsStatus(js_PurgeStream(link()->jetstream.get(), stream_.c_str(), nullptr, nullptr),
+                      "empty the stream");
   }
 
   // It does not wait to hear that the stream has the ticket: `Count` finds what went missing.
   void Push(const Ticket& ticket) override {
-    natsConnection_PublishString(connection_.get(),
+    natsConnection_PublishString(link()->nats.get(),
                                  Subject(ticket.fingerprint, ticket.lane).c_str(),
                                  std::to_string(ticket.task).c_str());
   }
@@ -175,15 +126,25 @@ class NatsQueue : public TaskQueue {
   }
 
   absl::StatusOr<std::map<std::string, size_t>> Count() override {
+    if (natsConnection_IsClosed(link()->nats.get())) {
+      ASSIGN_OR_RETURN(Link fresh, NatsConnection::Open(options_));
+      absl::MutexLock lock(&mutex_);
+      link_.swap(fresh);
+    }
     jsOptions options;
     jsOptions_Init(&options);
-    options.Wait = kRequestMilliseconds;
+    options.Wait = kNatsRequestMilliseconds;
     options.Stream.Info.SubjectsFilter = ">";
     jsStreamInfo* raw = nullptr;
     const natsStatus status =
-        js_GetStreamInfo(&raw, jetstream_.get(), stream_.c_str(), &options, nullptr);
-    const Owned<jsStreamInfo, jsStreamInfo_Destroy> info(raw);
-    RETURN_IF_ERROR(status == NATS_NOT_FOUND ? MakeStream() : Check(status, "reach the broker"));
+        js_GetStreamInfo(&raw, link()->jetstream.get(), stream_.c_str(), &options, nullptr);
+    const NatsOwned<jsStreamInfo, jsStreamInfo_Destroy> info(raw);
+    if (role_ == QueueRole::kWorker && (status == NATS_NOT_FOUND || status == NATS_NO_RESPONDERS)) {
+      return absl::UnavailableError(
+          "NATS: the broker has no queue of this server: check that --nats is the server's");
+    }
+    RETURN_IF_ERROR(status == NATS_NOT_FOUND ? MakeStream()
+                                             : NatsStatus(status, "reach the broker"));
     std::map<std::string, size_t> counts;
     for (int i = 0;
          info != nullptr && info->State.Subjects != nullptr && i < info->State.Subjects->Count;
@@ -205,8 +166,15 @@ class NatsQueue : public TaskQueue {
     return absl::StrCat(prefix_, fingerprint, ".", static_cast<int>(lane));
   }
 
+  Link link() {
+    absl::MutexLock lock(&mutex_);
+    return link_;
+  }
+
   bool Subscribe() {
-    if (replies_ != nullptr) return true;
+    if (pulling_ == link() && replies_ != nullptr) return true;
+    pulling_ = link();
+    replies_.reset();
     natsSubscription* subscription = nullptr;
     auto* bell = new std::shared_ptr<Doorbell>(doorbell_);
     auto ring = [](natsConnection*, natsSubscription*, natsMsg* message, void* closure) {
@@ -218,7 +186,7 @@ class NatsQueue : public TaskQueue {
     natsOnCompleteCB release = [](void* closure) {
       delete static_cast<std::shared_ptr<Doorbell>*>(closure);
     };
-    if (natsConnection_Subscribe(&subscription, connection_.get(), (prefix_ + ">").c_str(), ring,
+    if (natsConnection_Subscribe(&subscription, pulling_->nats.get(), (prefix_ + ">").c_str(), ring,
                                  bell) != NATS_OK) {
       release(bell);
       return false;
@@ -229,7 +197,8 @@ class NatsQueue : public TaskQueue {
     if (natsInbox_Create(&inbox) != NATS_OK) return false;
     inbox_ = inbox;
     natsInbox_Destroy(inbox);
-    if (natsConnection_SubscribeSync(&subscription, connection_.get(), inbox_.c_str()) != NATS_OK)
+    if (natsConnection_SubscribeSync(&subscription, pulling_->nats.get(), inbox_.c_str()) !=
+        NATS_OK)
       return false;
     replies_.reset(subscription);
     return true;
@@ -237,7 +206,7 @@ class NatsQueue : public TaskQueue {
 
   // The library's own fetch either waits for a message or, without waiting, has no time limit.
   std::unique_ptr<Lease> Pull(const std::string& fingerprint, Lane lane) {
-    if (natsConnection_Status(connection_.get()) != NATS_CONN_STATUS_CONNECTED) return nullptr;
+    if (natsConnection_Status(pulling_->nats.get()) != NATS_CONN_STATUS_CONNECTED) return nullptr;
     // First, the answers to requests that timed out.
     for (int pending = 0;
          natsSubscription_GetPending(replies_.get(), &pending, nullptr) == NATS_OK &&
@@ -249,7 +218,7 @@ class NatsQueue : public TaskQueue {
     if (!consumers_.contains(consumer) && !MakeConsumer(consumer, Subject(fingerprint, lane)))
       return nullptr;
     consumers_.insert(consumer);
-    natsConnection_PublishRequestString(connection_.get(), request.c_str(), inbox_.c_str(),
+    natsConnection_PublishRequestString(pulling_->nats.get(), request.c_str(), inbox_.c_str(),
                                         R"({"batch":1,"no_wait":true})");
     Answer answer = ReadAnswer();
     // Silence is all that a broker says if it has lost them.
@@ -264,8 +233,9 @@ class NatsQueue : public TaskQueue {
 
   Answer ReadAnswer() {
     natsMsg* raw = nullptr;
-    Answer answer{.status = natsSubscription_NextMsg(&raw, replies_.get(), kRequestMilliseconds)};
-    const Owned<natsMsg, natsMsg_Destroy> message(raw);
+    Answer answer{.status =
+                      natsSubscription_NextMsg(&raw, replies_.get(), kNatsRequestMilliseconds)};
+    const NatsOwned<natsMsg, natsMsg_Destroy> message(raw);
     if (message == nullptr || natsMsg_GetReply(raw) == nullptr) return answer;
     // Whatever is not an id is a task that the server does not know, and is finished as such.
     TaskId task = 0;
@@ -273,7 +243,7 @@ class NatsQueue : public TaskQueue {
                           &task))
       task = 0;
     answer.lease =
-        std::make_unique<NatsLease>(task, connection_.get(), natsMsg_GetReply(raw), lease_);
+        std::make_unique<NatsLease>(task, pulling_, natsMsg_GetReply(raw), options_.lease);
     return answer;
   }
 
@@ -284,32 +254,34 @@ class NatsQueue : public TaskQueue {
     config.Durable = name.c_str();
     config.FilterSubject = subject.c_str();
     config.AckPolicy = js_AckExplicit;
-    config.AckWait = absl::ToInt64Nanoseconds(lease_);
+    config.AckWait = absl::ToInt64Nanoseconds(options_.lease);
     config.MaxAckPending = 1'000'000;
-    return js_AddConsumer(nullptr, jetstream_.get(), stream_.c_str(), &config, nullptr, nullptr) ==
-           NATS_OK;
+    return js_AddConsumer(nullptr, pulling_->jetstream.get(), stream_.c_str(), &config, nullptr,
+                          nullptr) == NATS_OK;
   }
 
+  const NatsOptions options_;
+  const QueueRole role_;
   const std::string stream_;
   const std::string prefix_;
-  const absl::Duration lease_;
   const std::shared_ptr<Doorbell> doorbell_ = std::make_shared<Doorbell>();
-  Owned<natsConnection, natsConnection_Destroy> connection_;
-  Owned<jsCtx, jsCtx_Destroy> jetstream_;
+  absl::Mutex mutex_;
+  Link link_ ABSL_GUARDED_BY(mutex_);
 
   std::timed_mutex turn_;  // One thread at a time asks the broker, and uses what follows.
+  Link pulling_;
   std::string inbox_;
   std::set<std::string> consumers_;  // Those that the broker is known to have.
-  Owned<natsSubscription, natsSubscription_Destroy> passing_;
-  Owned<natsSubscription, natsSubscription_Destroy> replies_;
+  NatsOwned<natsSubscription, natsSubscription_Destroy> passing_;
+  NatsOwned<natsSubscription, natsSubscription_Destroy> replies_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<TaskQueue>> OpenNatsQueue(const NatsOptions& options,
                                                          const std::string& name, QueueRole role) {
-  auto queue = std::make_unique<NatsQueue>(name, options.lease);
-  RETURN_IF_ERROR(queue->Connect(options));
+  ASSIGN_OR_RETURN(Link link, NatsConnection::Open(options));
+  auto queue = std::make_unique<NatsQueue>(options, name, role, std::move(link));
   if (role == QueueRole::kOwner) {
     RETURN_IF_ERROR(queue->MakeStream());
     RETURN_IF_ERROR(queue->Empty());

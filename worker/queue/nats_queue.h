@@ -25,7 +25,8 @@ enum class QueueRole : uint8_t {
   kWorker,
 };
 
-// Fails if the broker cannot be reached now. Later it reconnects for as long as it takes.
+// Fails if the broker cannot be reached now. Later it reconnects for as long as it takes, provided
+// that `Count` is called now and then.
 absl::StatusOr<std::unique_ptr<TaskQueue>> OpenNatsQueue(const NatsOptions& options,
                                                          const std::string& name, QueueRole role);
 

@@ -56,7 +56,8 @@ class TaskQueue {
   // A ticket for one of `fingerprints`, or null if none comes in time or the queue is closed.
   virtual std::unique_ptr<Lease> Pop(std::span<const std::string> fingerprints,
                                      absl::Duration timeout) = 0;
-  // How many tickets wait or are leased, by fingerprint. Also mends a queue that the broker lost.
+  // How many tickets wait or are leased, by fingerprint. Also mends what can be mended: the
+  // connection and, for its owner, a queue that the broker lost.
   virtual absl::StatusOr<std::map<std::string, size_t>> Count() = 0;
   // Wakes all who wait.
   virtual void Close() = 0;

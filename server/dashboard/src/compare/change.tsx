@@ -94,8 +94,7 @@ export function ChangeDetails({ request, comparison, change }: Props) {
   const isFunction = !!change.id?.function;
   const hasAfter = isFunction && change.kind !== Kind.REMOVED;
   const after = (more?: Params) => functionHref(project, comparison.after?.id, change.id, more);
-  const before = (more?: Params) =>
-    functionHref(project, change.runBefore, change.idBefore, more);
+  const before = (more?: Params) => functionHref(project, change.runBefore, change.idBefore, more);
   const finding = (side: typeof after) => (each: Finding, index: number) => (
     <li key={index}>
       <Badge tone={side === after ? "warn" : "good"}>{each.rule}</Badge>{" "}

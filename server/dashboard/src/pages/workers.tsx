@@ -34,13 +34,18 @@ function Workers({ workers }: Pick<Status, "workers">) {
               <td>
                 {worker.draining ? (
                   <Badge tone="warn">Draining</Badge>
+                ) : worker.problem ? (
+                  <Badge tone="warn">Stuck</Badge>
                 ) : worker.runningTasks > 0 ? (
                   <Badge tone="info">Working</Badge>
                 ) : (
                   <Badge>Idle</Badge>
                 )}
               </td>
-              <td className="grows">{worker.toolchains.join(", ")}</td>
+              <td className="grows">
+                {worker.toolchains.join(", ")}
+                {worker.problem && <div className="muted">{worker.problem}</div>}
+              </td>
               <td className="number">
                 {figure(worker.runningTasks)} of {figure(worker.engines)}
               </td>
