@@ -62,7 +62,7 @@ class RunReader {
     Backoff for_server(options_, options_.wait_for_server);
     while (true) {
       const size_t events = events_;
-      const absl::Status status = Read([&](Stub& stub, grpc::ClientContext* context) {
+      absl::Status status = Read([&](Stub& stub, grpc::ClientContext* context) {
         return stub.WatchRun(context, request);
       });
       if (status.ok()) return run_;

@@ -327,6 +327,7 @@ grpc::Status Service::DeleteRuns(Context* context, const v1::DeleteRunsRequest* 
                    for (storage::RunId id : ids) storage::DeleteRun(db, project, id);
                    storage::CollectGarbage(db, project, options_.scratch_grace);
                    deleted.set_freed_bytes(before - storage::ProjectBytes(db, project));
+                   return TrackWithout(db, name, {request->ids().begin(), request->ids().end()});
                  }));
                  return deleted;
                });

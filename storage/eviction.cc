@@ -40,14 +40,10 @@ void DeleteRun(Connection& db, ProjectId project, int64_t run) {
              Ago(kAbandoned), run);
   // Another run of its commit may take its place in history.
   db.Execute(R"sql(
-      WITH others AS (
-        SELECT r.id FROM runs gone CROSS JOIN runs r USING (project_id, commit_id)
-        WHERE gone.id = ?2 AND gone.commit_id != '' AND r.id != ?2)
       UPDATE runs SET tracked_against = NULL WHERE id IN (
-        SELECT id FROM others UNION ALL
-        SELECT r.id FROM (SELECT 1 FROM others LIMIT 1) CROSS JOIN runs r
-        WHERE project_id = ?1 AND tracked_against = ?2))sql",
-             project, run);
+        SELECT other.id FROM runs gone CROSS JOIN runs other USING (project_id, commit_id)
+        WHERE gone.id = ? AND gone.commit_id != ''))sql",
+             run);
   Free(db, project, "DELETE FROM runs WHERE project_id = ? AND id = ? RETURNING (modules + 1) * ?",
        run, kReferenceBytes);
 }

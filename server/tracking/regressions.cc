@@ -52,18 +52,22 @@ void Inherit(std::vector<RegressionRecord>& outdated, std::span<RegressionRecord
 
 class Tracker {
  public:
-  Tracker(storage::Connection& db, const std::string& project)
-      : db_(db), timeline_(Timeline::Load(db, storage::GetProject(db, project))) {
+  Tracker(storage::Connection& db, const std::string& project,
+          std::set<storage::RunId> withdrawn = {})
+      : db_(db),
+        timeline_(Timeline::Load(db, storage::GetProject(db, project))),
+        withdrawn_(std::move(withdrawn)) {
     const Run* head = timeline_.Head(timeline_.project().main_branch);
     if (head != nullptr) line_ = timeline_.Line(*head);
     std::ranges::reverse(line_);
     for (size_t i = 0; i < line_.size(); ++i) places_[line_[i]->id] = i;
     for (const Run& run : timeline_.runs()) {
       const storage::RunId before = IdOf(Before(run));
-      // If the run that it was compared with has been deleted, what was found stands.
-      const bool moved =
-          places_.contains(run.id) && run.tracked_against != before &&
-          (run.tracked_against == 0 || timeline_.Find(run.tracked_against.value_or(0)) != nullptr);
+      const storage::RunId against = run.tracked_against.value_or(0);
+      // If the run that it was compared with has been pruned, what was found stands.
+      const bool is_pruned =
+          against != 0 && timeline_.Find(against) == nullptr && !withdrawn_.contains(against);
+      const bool moved = places_.contains(run.id) && against != before && !is_pruned;
       if (run.complete && (!run.tracked_against || moved)) news_.push_back(&run);
     }
   }
@@ -71,7 +75,7 @@ class Tracker {
   bool has_news() const { return !news_.empty(); }
 
   absl::Status Update() {
-    if (news_.empty()) return absl::OkStatus();
+    if (news_.empty() && withdrawn_.empty()) return absl::OkStatus();
     std::vector<RegressionRecord> standing;
     std::vector<RegressionRecord> outdated;
     std::set<std::string> recorded;
@@ -93,9 +97,11 @@ class Tracker {
     });
     Inherit(outdated, found);
     for (RegressionRecord& record : outdated) {
-      // No one should have to write a note again, and a step cannot be repeated from a deleted run.
-      if (!record.regression.note().empty() ||
-          timeline_.Find(record.regression.good_run()) == nullptr) {
+      // No one should have to write a note again, and a step needs a run to start from.
+      const v1::Regression& regression = record.regression;
+      if (!regression.note().empty() ||
+          (timeline_.Find(regression.good_run()) == nullptr &&
+           PlaceOf(regression.bad_run(), BadCommit(regression)) == 0)) {
         standing.push_back(std::move(record));
       } else {
         storage::DeleteRegression(db_, record.regression.id());
@@ -127,10 +133,10 @@ class Tracker {
 
   // The run's step is to be compared again, or another run of its commit has taken its place.
   bool IsOutdated(storage::RunId id, const std::string& commit) const {
-    return std::ranges::any_of(news_, [&](const Run* run) {
-      return run->id == id || (!places_.contains(id) && places_.contains(run->id) &&
-                               !commit.empty() && run->commit == commit);
-    });
+    return withdrawn_.contains(id) || std::ranges::any_of(news_, [&](const Run* run) {
+             return run->id == id || (!places_.contains(id) && places_.contains(run->id) &&
+                                      !commit.empty() && run->commit == commit);
+           });
   }
 
   // Where a commit's runs start in `line_`. One whose runs have been deleted was before them all.
@@ -220,6 +226,7 @@ class Tracker {
 
   storage::Connection& db_;
   const Timeline timeline_;
+  const std::set<storage::RunId> withdrawn_;
   std::vector<const Run*> line_;  // The main branch, the oldest first.
   absl::flat_hash_map<storage::RunId, size_t> places_;
   std::vector<const Run*> news_;  // The complete runs that are not accounted for, by id.
@@ -227,13 +234,19 @@ class Tracker {
 
 }  // namespace
 
+absl::Status TrackWithout(storage::Connection& db, const std::string& project,
+                          std::set<storage::RunId> withdrawn) {
+  return storage::IsScratch(project) ? absl::OkStatus()
+                                     : Tracker(db, project, std::move(withdrawn)).Update();
+}
+
 absl::Status TrackRegressions(storage::Database& database, const std::string& project) {
   if (storage::IsScratch(project)) return absl::OkStatus();
   ASSIGN_OR_RETURN(const bool has_news, database.Snapshot([&](storage::Connection& db) {
     return Tracker(db, project).has_news();
   }));
   if (!has_news) return absl::OkStatus();
-  return database.Write([&](storage::Connection& db) { return Tracker(db, project).Update(); });
+  return database.Write([&](storage::Connection& db) { return TrackWithout(db, project, {}); });
 }
 
 }  // namespace lanewise

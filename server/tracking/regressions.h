@@ -6,14 +6,20 @@
 // the next call makes up for one that was missed.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "absl/status/status.h"
 #include "storage/database.h"
+#include "storage/runs.h"
 
 namespace lanewise {
 
 // Brings the project's record up to date. It is quick if nothing is new.
 absl::Status TrackRegressions(storage::Database& database, const std::string& project);
+
+// The same, as if the runs that have just been deleted by name had never been submitted.
+absl::Status TrackWithout(storage::Connection& db, const std::string& project,
+                          std::set<storage::RunId> withdrawn);
 
 }  // namespace lanewise

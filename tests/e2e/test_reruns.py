@@ -1,5 +1,8 @@
 """Which of a commit's runs counts, and what stays on record when another takes its place."""
 
+import os
+import random
+
 import pytest
 from conftest import kernel, run, write
 from repository import Repository, ask, git, module
@@ -236,3 +239,49 @@ def test_a_module_that_breaks_is_mended_once_it_is_no_worse_than_before(repo):
         run("submit", status=2)
     run("compare", "2", status=1)
     assert repo.regressions() == [("", "FIXED", "m2", "", "m3")]
+
+
+def test_the_regressions_of_a_deleted_run_move_to_the_next(regressed):
+    regressed.commit("m3")
+    ask("submit")
+    run("regressions", "--accept=1", "--note=Needed.")
+    ask("runs", "2", "--delete")
+    assert regressed.regressions() == [("b", "ACCEPTED", "m3", "", "")]
+
+
+@pytest.mark.parametrize("seed", range(20, 20 + int(os.environ.get("LANEWISE_RERUN_SEEDS", 3))))
+def test_the_record_follows_from_the_runs_that_count_however_they_came(seed, serve):
+    chance = random.Random(seed)
+    where = ["--server", serve().address]
+    commits = range(5)
+    for commit in commits:
+        for name in "ab":
+            write(f"{commit}/{name}.ll", module(chance.choice([10, 100, 200]), name))
+
+    def submit(project, commit, selectors, *options, path=""):
+        parent = [f"--parent=commit{commit - 1}"] if commit else []
+        return ask("submit", f"{commit}/{path}", "-p", project, f"--commit=commit{commit}", *parent,
+                   f"--selector={selectors}", "--config=names.toml", *options, *where)["id"]
+
+    def record(project):
+        return sorted((*found["function"].values(), found["first_bad_commit"],
+                       found["last_good_commit"], found["fixed_commit"])
+                      for found in ask("regressions", "--all", "-p", project, *where)["regressions"])
+
+    write("names.toml", "[[identity.modules]]\npattern = '.*/'")
+    jobs = [(commit, selector) for commit in commits for selector in ("dag", "global")]
+    for job in jobs:
+        submit("tidy", *job, CI)
+    steps = jobs + chance.choices(jobs, k=4) + [(chance.choice(commits), None) for _ in range(8)]
+    chance.shuffle(steps)
+    for commit, selector in steps:
+        if selector:
+            submit("messy", commit, selector, CI)
+        else:
+            by_hand = submit("messy", commit, chance.choice(["dag", "global", "dag,global"]),
+                             path=chance.choice(["a.ll", "b.ll"]))
+            record("messy")
+            if chance.random() < 0.3:
+                ask("runs", by_hand, "--delete", "-p", "messy", *where)
+        record("messy")
+    assert record("messy") == record("tidy")
