@@ -264,9 +264,9 @@ def test_the_record_follows_from_the_runs_that_count_however_they_came(seed, ser
                    f"--selector={selectors}", "--config=names.toml", *options, *where)["id"]
 
     def record(project):
+        listed = ask("regressions", "--all", "-p", project, *where)["regressions"]
         return sorted((*found["function"].values(), found["first_bad_commit"],
-                       found["last_good_commit"], found["fixed_commit"])
-                      for found in ask("regressions", "--all", "-p", project, *where)["regressions"])
+                       found["last_good_commit"], found["fixed_commit"]) for found in listed)
 
     write("names.toml", "[[identity.modules]]\npattern = '.*/'")
     jobs = [(commit, selector) for commit in commits for selector in ("dag", "global")]
