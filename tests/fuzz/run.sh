@@ -68,13 +68,16 @@ for parser in "${parsers[@]}"; do
   mkdir -p "$build/fuzz/$parser/corpus"
   cd "$build/fuzz/$parser"
   seed "$parser" >corpus/seed
+  # A search for leaks while gRPC's threads come and go finds those threads.
+  leaks=1
+  [[ $parser != request ]] || leaks=0
   # libFuzzer's own limit counts wall time, which says little on a busy machine.
   status=0
   {
     TMPDIR=$PWD LANEWISE_PARSER=$parser prlimit --cpu="$seconds": --core=0 \
-      "$build/bin/fuzz" -timeout=30 -close_fd_mask=3 corpus || status=$?
+      "$build/bin/fuzz" -timeout=30 -close_fd_mask=3 -detect_leaks=$leaks corpus || status=$?
   } 2>log
   rm -rf lanewise-test-*
-  [[ $(kill -l "$status") == XCPU ]] || { tail -n 40 log && exit 1; }
+  ((status == 128 + $(kill -l XCPU))) || { tail -n 40 log && exit 1; }
   echo "$parser: $(grep '^#' log | tail -n 1 | cut -f 1 | tr -d '#') inputs or more, and no fault"
 done
