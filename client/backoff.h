@@ -26,12 +26,11 @@ class Backoff {
     return !stopped.WaitForNotificationWithTimeout(pause);
   }
 
-  // The same, and then until the server is there.
+  // The same, and then until the server is there. If time runs out, one last try says why it is
+  // not.
   bool WaitFor(const Endpoint& server) {
     if (!Wait()) return false;
-    while (!server.AwaitServer()) {
-      if (stop_.stop_requested() || absl::Now() > end_) return false;
-    }
+    while (!stop_.stop_requested() && absl::Now() < end_ && !server.AwaitServer()) continue;
     return true;
   }
 

@@ -1,6 +1,7 @@
 #include "client/inputs.h"
 
 #include <algorithm>
+#include <set>
 
 #include "client/files.h"
 #include "proto/digest.h"
@@ -23,30 +24,46 @@ Input FromStream(std::string name, const fs::path& path, const v1::Options& opti
   return Input::FromBytes(std::move(name), *std::move(content), options);
 }
 
-// `open` has the directories that are being walked. A link to one of them, or to what holds one,
-// would make a cycle.
-void Walk(const fs::path& directory, const v1::Options& options, std::vector<fs::path> open,
-          std::vector<Input>& inputs) {
-  std::error_code error;
-  const fs::path real = fs::canonical(directory, error);
-  if (!error && std::ranges::any_of(open, [&](const fs::path& each) { return Holds(real, each); }))
-    return;
-  open.push_back(real);
-  std::vector<fs::directory_entry> entries;
-  for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
-       it.increment(error)) {
-    entries.push_back(*it);
-  }
-  if (error) inputs.push_back(Unreadable(directory, "cannot list it: " + error.message()));
-  std::sort(entries.begin(), entries.end());
-  for (const fs::directory_entry& entry : entries) {
-    if (entry.is_directory(error)) {
-      Walk(entry.path(), options, open, inputs);
-    } else if (IsIrFile(entry.path()) && !entry.is_other(error)) {
-      inputs.push_back(Input::FromFile(entry.path(), options));
+// Follows links, but not into a cycle. Behind a second link, it enters no directory again: links
+// that point at each other would otherwise multiply the files.
+class Walker {
+ public:
+  Walker(const v1::Options& options, std::vector<Input>& inputs)
+      : options_(options), inputs_(inputs) {}
+
+  void Walk(const fs::path& directory, int links = 0) {
+    std::error_code error;
+    const fs::path real = fs::canonical(directory, error);
+    const bool is_new = seen_.insert(real).second;
+    if (!error && ((links > 1 && !is_new) || std::ranges::any_of(open_, [&](const fs::path& each) {
+                     return Holds(real, each);
+                   }))) {
+      return;
     }
+    std::vector<fs::directory_entry> entries;
+    for (fs::directory_iterator it(directory, error); !error && it != fs::directory_iterator();
+         it.increment(error)) {
+      entries.push_back(*it);
+    }
+    if (error) inputs_.push_back(Unreadable(directory, "cannot list it: " + error.message()));
+    std::sort(entries.begin(), entries.end());
+    open_.push_back(real);
+    for (const fs::directory_entry& entry : entries) {
+      if (entry.is_directory(error)) {
+        Walk(entry.path(), links + (entry.is_symlink(error) ? 1 : 0));
+      } else if (IsIrFile(entry.path()) && !entry.is_other(error)) {
+        inputs_.push_back(Input::FromFile(entry.path(), options_));
+      }
+    }
+    open_.pop_back();
   }
-}
+
+ private:
+  const v1::Options& options_;
+  std::vector<Input>& inputs_;
+  std::vector<fs::path> open_;
+  std::set<fs::path> seen_;
+};
 
 }  // namespace
 
@@ -86,7 +103,7 @@ std::vector<Input> FindInputs(std::span<const std::string> paths, const v1::Opti
       inputs.push_back(Input::FromFile(path, options));
     } else {
       const size_t before = inputs.size();
-      Walk(path, options, {}, inputs);
+      Walker(options, inputs).Walk(path);
       if (inputs.size() == before) {
         inputs.push_back(Unreadable(path, "the directory has no .ll, .bc or .llir file"));
       }

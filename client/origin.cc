@@ -72,10 +72,11 @@ class Git {
     if (folders.empty()) return false;
     return std::ranges::any_of(IrFiles("--others"), [&](const std::filesystem::path& file) {
       std::error_code ignored;
+      auto holds_it = [&](const std::string& path) {
+        return Holds(std::filesystem::canonical(path, ignored), root_ / file);
+      };
       return folders.contains(file.parent_path()) &&
-             std::ranges::any_of(submitted, [&](const std::string& path) {
-               return Holds(std::filesystem::canonical(path, ignored), root_ / file);
-             });
+             (submitted.empty() || std::ranges::any_of(submitted, holds_it));
     });
   }
 

@@ -18,8 +18,8 @@ std::filesystem::path RepositoryRoot(const std::filesystem::path& directory);
 // are recognised. Fails if `directory` is in a checkout that git cannot read.
 //
 // Outside CI, edits count as a commit of their own, which follows HEAD and is on no branch. They
-// are changes to tracked files, and new IR beside tracked IR in the `submitted` paths. Their
-// results would otherwise take the place of HEAD's.
+// are changes to tracked files, and new IR beside tracked IR in the `submitted` paths, or anywhere
+// if there are none. Their results would otherwise take the place of HEAD's.
 absl::StatusOr<v1::Origin> DetectOrigin(const std::filesystem::path& directory,
                                         v1::Origin given = {},
                                         std::span<const std::string> submitted = {});

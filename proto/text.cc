@@ -32,8 +32,9 @@ std::vector<std::string_view> ShortNames(std::string_view demangled) {
   constexpr size_t kMaxPlaces = 16;  // More than a real name has.
   std::vector<size_t> starts = {0};
   std::vector<size_t> ends;
-  // Qualifiers may follow the parameters.
-  const std::string_view name = demangled.substr(0, demangled.rfind(')'));
+  // Qualifiers may follow the parameters, and then the symbol's suffix, as in "f() const (.1)".
+  const std::string_view plain = demangled.substr(0, demangled.find(" (."));
+  const std::string_view name = plain.substr(0, plain.rfind(')'));
   int depth = 0;
   for (size_t i = 0; i < name.size(); ++i) {
     const char c = name[i];
@@ -47,6 +48,7 @@ std::vector<std::string_view> ShortNames(std::string_view demangled) {
       ends.clear();
     }
   }
+  if (plain.size() < demangled.size()) ends.push_back(plain.size());
   ends.insert(ends.begin(), demangled.size());
   std::vector<std::string_view> names;
   for (size_t start : starts) {

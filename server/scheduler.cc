@@ -202,7 +202,8 @@ void Scheduler::FollowToolchains() {
     }
     if (prospect->second == Prospect::kReplaced) outdated.push_back(job);
     if (prospect->second != Prospect::kMissing) continue;
-    for (const Job::Waiter& waiter : job->waiters) unserved_runs_[waiter.run] = toolchain;
+    for (const Job::Waiter& waiter : job->waiters)
+      unserved_runs_[waiter.run] = {.name = toolchain, .fingerprint = job->fingerprint};
   }
   std::set<storage::RunId> runs;
   for (const std::shared_ptr<Job>& job : outdated) {
@@ -220,7 +221,8 @@ std::string Scheduler::WaitingFor(storage::RunId run) {
     return std::string(stuck->second.first.message());
   auto unserved = unserved_runs_.find(run);
   if (!queue_problem_.empty() || unserved == unserved_runs_.end()) return queue_problem_;
-  return fleet_.WhyUnserved(unserved->second);
+  const Toolchain& toolchain = unserved->second;
+  return fleet_.Serves(toolchain.fingerprint) ? "" : fleet_.WhyUnserved(toolchain.name);
 }
 
 void Scheduler::Describe(v1::Status& status) {
@@ -233,7 +235,7 @@ void Scheduler::Describe(v1::Status& status) {
   status.set_completed_tasks(completed_tasks_);
   status.set_failed_tasks(failed_tasks_);
   std::set<std::string> missing;
-  for (const auto& [run, toolchain] : unserved_runs_) missing.insert(toolchain);
+  for (const auto& [run, toolchain] : unserved_runs_) missing.insert(toolchain.name);
   status.mutable_missing_toolchains()->Add(missing.begin(), missing.end());
 }
 

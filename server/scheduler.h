@@ -120,7 +120,7 @@ class Scheduler : public TaskSource {
   absl::flat_hash_map<std::string, TaskId> compiling_;  // By project and function key.
   Deliveries deliveries_;
   absl::flat_hash_map<storage::RunId, std::pair<absl::Status, absl::Time>> stuck_runs_;
-  absl::flat_hash_map<storage::RunId, std::string> unserved_runs_;  // With the toolchain.
+  absl::flat_hash_map<storage::RunId, Toolchain> unserved_runs_;
   std::string queue_problem_;
   // Numbers tasks and submissions. It starts from the time, since workers outlive a restart.
   uint64_t next_id_ = absl::ToUnixMicros(absl::Now());

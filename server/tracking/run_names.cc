@@ -61,14 +61,15 @@ absl::StatusOr<const Run*> ResolveRun(const Timeline& timeline, const v1::RunRef
     branch = ref.sender().branch();
   }
   const std::string& ci_url = ref.sender().ci_url();
+  // Within one commit, it is the configurations that are being compared.
+  const bool seeks_match = other != nullptr && other->commit != found->commit;
   // Of equals, `max` takes the first.
   return std::ranges::max(timeline.RunsOfCommit(*found), {}, [&](const Run* run) {
-    return std::tuple(
-        !ci_url.empty() && run->ci_url == ci_url, !ci_url.empty() && !run->ci_url.empty(),
-        MayPass(timeline, *run, ref.only()),
-        other != nullptr && run != other && Timeline::ShareConfiguration(*run, *other),
-        !branch.empty() && run->branch == branch,
-        ref.has_sender() ? run->arrival : int64_t{run->complete});
+    return std::tuple(!ci_url.empty() && run->ci_url == ci_url,
+                      !ci_url.empty() && !run->ci_url.empty(), MayPass(timeline, *run, ref.only()),
+                      seeks_match && Timeline::ShareConfiguration(*run, *other),
+                      !branch.empty() && run->branch == branch,
+                      ref.has_sender() ? run->arrival : int64_t{run->complete});
   });
 }
 

@@ -233,7 +233,7 @@ def test_the_certificate_that_the_docs_make(serve):
     script = re.search(r"```sh\n(openssl req.*?)```", docs, re.S)[1]
     subprocess.run(["bash", "-ec", script], check=True, capture_output=True)
     address = serve("--tls-cert=tls.crt", "--tls-key=tls.key").address
-    run("status", "--server", address.replace("127.0.0.1", "localhost"), "--tls-ca=ca.crt")
+    run("status", "--server", address, "--tls-ca=ca.crt")
 
     subprocess.run(["openssl", "x509", "-in", "ca.crt", "-key", "tls.key", "-days", "-1",
                     "-out", "old.crt"], check=True, capture_output=True)

@@ -72,6 +72,14 @@ def test_a_walk_follows_links_but_not_cycles():
         "d/alias/a.ll", "d/out/b.ll", "d/out2/b.ll", "d/real/a.ll"]
 
 
+def test_links_that_point_at_each_other_do_not_multiply_the_files():
+    for one in "abcdef":
+        write(f"d/{one}/k.ll", BLUR.read_text())
+        for other in "abcdef":
+            Path(f"d/{one}/{other}").symlink_to(f"../{other}")
+    assert 6 * 6 <= len(report("d")["modules"]) <= 6 * 7
+
+
 def test_standard_input():
     assert "brighten" in run("analyze", "-", input=BLUR.read_text()).stdout
 

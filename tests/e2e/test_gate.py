@@ -226,7 +226,8 @@ def test_rules_and_allowances_by_metric_and_function():
 
 
 @pytest.mark.parametrize("symbol", ["_Z8attn_fwdv", "_Z8attn_fwdILi64EEvv", "_ZN2ns8attn_fwdEv",
-                                    "_ZN12_GLOBAL__N_18attn_fwdIN2ns1TEEEvv"])
+                                    "_ZN12_GLOBAL__N_18attn_fwdIN2ns1TEEEvv",
+                                    "_ZN2ns8attn_fwdEPf.1"])
 def test_a_function_goes_by_its_short_name_everywhere(symbol):
     bystander = registers("_Z5otherIN2ns8attn_fwdEEvv", 10)  # void other<ns::attn_fwd>()
     old, new = (TRIPLE + registers(symbol, count) + bystander for count in (10, 14))

@@ -1,5 +1,6 @@
 """Which of a commit's runs counts, and what stays on record when another takes its place."""
 
+import json
 import os
 import random
 
@@ -55,7 +56,8 @@ def test_new_ir_is_an_edit_only_beside_tracked_ir(repo):
     write("ir/new.ll", module(10))
     assert ask("submit", "ir/a.ll", "build")["commit"] == repo.commits["m1"]
     assert ask("submit")["commit"].startswith("uncommitted-")
-    assert ask("compare")["after"]["commit"].startswith("uncommitted-")
+    for options in ([], ["--config", write("../bare.toml", 'project = "demo"')]):
+        assert ask("compare", *options)["after"]["commit"].startswith("uncommitted-")
 
 
 def test_edits_that_come_back_are_the_latest(repo):
@@ -117,6 +119,14 @@ def test_a_baseline_that_is_the_run_itself_gives_way_to_its_parent(regressed, na
     baseline = name if name == "main" else git("rev-parse", name)
     assert ask("submit", "--baseline", baseline, status=1)["before"]["id"] == "1"
     assert ask("compare", "2", "2")["before"]["id"] == "2"
+
+
+def test_two_names_for_one_commit(regressed):
+    ask("submit", "--branch=merged")
+    assert ask("compare", "main", regressed.commits["m2"], status=1)["before"]["id"] == "1"
+    ask("submit", "--branch=trial", "--toolchain=llvm-19")
+    assert json.loads(run("compare", "main", "trial", "--format=json", status=None).stdout)[
+        "before"]["id"] == "2"
 
 
 def test_a_job_on_main_that_is_retried_late_fails_as_before(regressed):
