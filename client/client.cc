@@ -23,7 +23,12 @@ absl::Status Invoke(const Endpoint& endpoint, const CallOptions& options,
   const std::stop_callback cancel(options.stop, [&] { context.TryCancel(); });
   endpoint.Authorize(context);
   Stub stub(endpoint.channel);
-  return FromGrpc(call(stub, &context));
+  const grpc::Status status = call(stub, &context);
+  // gRPC cancels the calls that reach a server while it shuts down.
+  if (status.error_code() == grpc::CANCELLED && !options.stop.stop_requested()) {
+    return absl::UnavailableError("the server is stopping");
+  }
+  return FromGrpc(status);
 }
 
 template <typename Request, typename Response>

@@ -6,6 +6,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -117,6 +118,21 @@ def test_a_killed_engine_is_not_an_expected_failure(spawn):
     assert "SIGKILL" in client.communicate(timeout=60)[0] and client.returncode == 2
 
 
+@pytest.mark.parametrize("seconds", [0.0002, 0.0005, 0.001, 0.0015, 0.002])
+def test_a_client_that_asks_again_while_the_server_shuts_down(seconds, serve, spawn):
+    server = serve("-j0")
+    client = spawn(LANEWISE, "analyze", BLUR, "--server", server.address)
+    client.stderr.readline()
+    server.terminate()
+    time.sleep(seconds)
+    server.send_signal(signal.SIGSTOP)
+    time.sleep(0.1)  # The client's first pause.
+    server.send_signal(signal.SIGCONT)
+    server.wait(30)
+    serve(listen=server.address)
+    assert client.wait(60) == 0, client.stderr.read()
+
+
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_restarted_server_finishes_the_batch(how, serve, spawn):
     server = serve("-j1")
@@ -129,7 +145,8 @@ def test_a_restarted_server_finishes_the_batch(how, serve, spawn):
     assert ask("SELECT finished_modules < 40 FROM runs") == (1,)
 
     server = serve(listen=server.address)
-    assert client.communicate(timeout=60)[0].count("batch/k") == 40 and client.returncode == 0
+    output, errors = client.communicate(timeout=60)
+    assert output.count("batch/k") == 40 and client.returncode == 0, errors
     resumed = report("batch", "--server", server.address)
     assert resumed["work"]["compiled_functions"] == 0
     assert resumed["modules"] == report("batch")["modules"]
